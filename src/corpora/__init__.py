@@ -1,0 +1,1 @@
+"""Records, relation schemas, and the readers of text and labelled files."""

@@ -1,0 +1,23 @@
+"""The one kind of error that users are meant to see."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+
+
+class DsreError(Exception):
+    """A fault that the user can mend. Its message is the place, the cause and the fix."""
+
+    def __init__(self, place: object, cause: str, fix: str) -> None:
+        super().__init__(str(place or ""), cause, fix)
+
+    def __str__(self) -> str:
+        place, cause, fix = self.args
+        return f"{place}: {cause}\n{fix}" if place else f"{cause}\n{fix}"
+
+
+def choices(name: str, valid: Collection[str]) -> str:
+    """The fix for an unknown name: the nearest valid one, or else the list of them."""
+    if len(valid) > 8 and (close := get_close_matches(name, valid, n=1, cutoff=0.75)):
+        return f"Did you mean {close[0]!r}?"
+    shown = list(valid)[:50]
+    return f"Choose from: {', '.join(shown)}{', ...' if len(valid) > len(shown) else '.'}"

@@ -1,0 +1,91 @@
+"""Opening users' files, plain or compressed."""
+
+import codecs
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+from isal.igzip_lib import IsalError
+from xopen import xopen
+
+from corpora.errors import DsreError
+
+PathArg = str | PathLike[str]
+Paths = PathArg | Iterable[PathArg]
+
+MAX_LINE_BYTES = 1 << 30
+NOT_UTF8 = ("this is not UTF-8 text.", "Check that it is the right file, and save it as UTF-8.")
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | PathLike) else [Path(p) for p in paths]
+
+
+def require_file(path: Path) -> Path:
+    if path.is_dir():
+        raise DsreError(path, "this is a folder.", "Name one file.")
+    if not path.exists():
+        raise DsreError(path, "no such file.", "Check the path.")
+    return path
+
+
+def files_under(paths: Paths) -> list[Path]:
+    """The given files and the visible files in the given folders, each once, in a fixed order."""
+    found: dict[Path, Path] = {}
+    for path in as_paths(paths):
+        if path.is_dir():
+            inside = [
+                file
+                for file in sorted(path.rglob("*"))
+                if file.is_file() and not any(p[0] == "." for p in file.relative_to(path).parts)
+            ]
+            if not inside:
+                raise DsreError(path, "this folder holds no files.", "Check the path.")
+        else:
+            inside = [require_file(path)]
+        for file in inside:
+            found.setdefault(file.resolve(), file)
+    return list(found.values())
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[BinaryIO]:
+    """The decompressed content of a file. A damaged stream becomes a message."""
+    require_file(path)
+    try:
+        with xopen(path, "rb", threads=0) as stream:
+            yield stream
+    except PermissionError:
+        raise DsreError(path, "you may not read this file.", "Check its permissions.") from None
+    except (EOFError, OSError, zlib.error, IsalError) as error:
+        raise DsreError(
+            path, f"the file is damaged or cut short ({error}).", "Download or copy it again."
+        ) from None
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    with open_bytes(path) as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES), b""), 1):
+            if len(line) == MAX_LINE_BYTES:
+                raise DsreError(
+                    f"{path}:{number}", "this line is over 1 GiB.", "Write one record a line."
+                )
+            yield number, line.removeprefix(codecs.BOM_UTF8) if number == 1 else line
+
+
+def text_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Numbered lines without their line ends."""
+    for number, line in numbered_lines(path):
+        try:
+            yield number, line.decode().rstrip("\r\n")
+        except UnicodeDecodeError:
+            raise DsreError(f"{path}:{number}", *NOT_UTF8) from None
+
+
+def opening(path: Path) -> bytes:
+    """The first bytes that are not white space, by which a format is recognised."""
+    with open_bytes(path) as stream:
+        return stream.read(1 << 16).removeprefix(codecs.BOM_UTF8).lstrip()

@@ -1,0 +1,58 @@
+"""Readers of labelled sentences: TACRED, SemEval, OpenNRE and FewRel, told apart by content."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from corpora.errors import DsreError
+from corpora.files import PathArg, opening
+from corpora.labelled.json_formats import read_json
+from corpora.labelled.semeval import SENTENCE_LINE, read_semeval
+from corpora.records import Instance
+from corpora.schema import Schema
+
+
+def stream_instances(file: PathArg) -> Iterator[Instance]:
+    """The rows of a file in any of the formats, with labels and types as the file spells them."""
+    path = Path(file)
+    start = opening(path)
+    if not start or start.startswith((b"[", b"{")):
+        return read_json(path)
+    if any(SENTENCE_LINE.match(line) for line in start.decode(errors="replace").splitlines()[:20]):
+        return read_semeval(path)
+    raise DsreError(
+        f"{path}:1",
+        "this is not a labelled file that dsre knows.",
+        "Give UTF-8 TACRED JSON, OpenNRE lines, FewRel JSON or SemEval's official text.",
+    )
+
+
+def conform(row: Instance, schema: Schema) -> Instance:
+    """The row with its label and types in the schema's spelling."""
+    if row.relation is None:
+        raise DsreError(
+            row.place or f"row {row.id}",
+            "this row has no relation label.",
+            "Label every row. Only `dsre predict` takes rows without labels.",
+        )
+    return replace(conform_types(row, schema), relation=schema.label(row.relation, row.place))
+
+
+def conform_types(row: Instance, schema: Schema) -> Instance:
+    return replace(
+        row,
+        subj=replace(row.subj, type=schema.type_name(row.subj.type)),
+        obj=replace(row.obj, type=schema.type_name(row.obj.type)),
+    )
+
+
+def read_instances(file: PathArg) -> list[Instance]:
+    """All rows of a file, which may not be empty."""
+    if rows := list(stream_instances(file)):
+        return rows
+    raise DsreError(file, "this file holds no rows.", "Give a file with at least one sentence.")
+
+
+def read_labelled(file: PathArg, schema: Schema) -> list[Instance]:
+    return [conform(row, schema) for row in read_instances(file)]

@@ -1,0 +1,218 @@
+"""The schema file: one label set, with its templates, entity types and graph properties."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from corpora.errors import DsreError, choices
+from corpora.files import PathArg, text_lines
+
+FORMAT_VERSION = 1
+DEFAULT_SCHEMA = "tacred"
+BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "schemas").glob("*.toml"))}
+ALIAS = "alias"  # stands in place of a property: the two mentions are names of one entity
+PLACEHOLDER = re.compile(r"\{(subj|obj)\}")
+_STEP = re.compile(r"(\^?)([^/^+]+)(\+?)")
+_NO_RELATION_NAMES = {"no_relation", "no relation", "norelation", "na", "n/a", "none", "other"}
+
+Kind = Literal["name", "person", "noun", "demonym", "date", "number", "url"]
+
+
+class Step(NamedTuple):
+    """One hop of a property path, such as `^P40` (backwards) or `P131+` (once or more)."""
+
+    property: str
+    backwards: bool
+    repeats: bool
+
+
+class EntityType(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    kind: Kind = "name"
+    classes: tuple[str, ...] = ()
+    covers: tuple[str, ...] = ()
+    word: str | None = None
+
+
+class Relation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    template: str
+    variants: dict[str, str] = {}
+    subject: tuple[str, ...] = ()
+    object: tuple[str, ...] = ()
+    rare_object: tuple[str, ...] = ()  # a model may answer so, but alignment never labels so
+    wikidata: tuple[str, ...] = ()
+
+
+class Schema(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
+    name: str
+    relations: dict[str, Relation]
+    no_relation: str | None = None
+    types: dict[str, EntityType] = {}
+    macro_f1: Literal["labels", "semeval"] = "labels"
+    format: int = FORMAT_VERSION
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return list(self.relations)
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        negatives = dict.fromkeys(_NO_RELATION_NAMES, self.no_relation) if self.no_relation else {}
+        return negatives | {label.lower(): label for label in self.relations}
+
+    @cached_property
+    def _type_spellings(self) -> dict[str, str]:
+        return {name.upper(): name for name in self.types}
+
+    def label(self, name: str, place: str) -> str:
+        """The schema's spelling of a label found at `place`."""
+        if name in self.relations:
+            return name
+        if found := self._spellings.get(name.strip().lower()):
+            return found
+        others = [other for other in BUILT_IN if name in load_schema(other).relations]
+        raise DsreError(
+            place,
+            f"the schema {self.name!r} has no relation {name!r}.",
+            f"The schema {others[0]!r} has it: train with --schema {others[0]}."
+            if others
+            else f"Mend the label, or train with --schema FILE. {choices(name, self.labels)}",
+        )
+
+    def type_name(self, name: str | None) -> str | None:
+        """The schema's spelling of an entity type. One that it lacks is kept, as a coarse type."""
+        name = (name or "").strip()
+        return self._type_spellings.get(name.upper(), name) or None
+
+    def type_word(self, name: str) -> str:
+        """How a model's input says the type."""
+        known = self.types.get(name)
+        return known.word if known and known.word else name.lower().replace("_", " ")
+
+    def allowed(self, subj_type: str | None, obj_type: str | None) -> list[str]:
+        """The labels that the schema allows between mentions of these types."""
+        return [
+            label
+            for label, relation in self.relations.items()
+            if label == self.no_relation
+            or (
+                self._fits(subj_type, relation.subject)
+                and self._fits(obj_type, relation.object + relation.rare_object)
+            )
+        ]
+
+    def _fits(self, name: str | None, allowed: tuple[str, ...]) -> bool:
+        if not allowed or name in allowed or name not in self.types:
+            return True
+        return any(finer == "*" or finer in allowed for finer in self.types[name].covers)
+
+    def templates(self, variant: str | None = None) -> list[str]:
+        """Each label's template, from the main set or the named one."""
+        if variant is None:
+            return [relation.template for relation in self.relations.values()]
+        if variant not in self.variants:
+            raise DsreError(
+                None,
+                f"The schema {self.name!r} has no template set {variant!r}.",
+                choices(variant, self.variants) if self.variants else "Leave out --templates.",
+            )
+        return [r.variants.get(variant, r.template) for r in self.relations.values()]
+
+    @cached_property
+    def variants(self) -> list[str]:
+        return sorted({name for relation in self.relations.values() for name in relation.variants})
+
+    def to_toml(self) -> str:
+        return msgspec.toml.encode(_without_defaults(self)).decode()
+
+
+def steps(path: str) -> list[Step]:
+    """Parse a property path such as `P19/P131+`. Raises ValueError if it is not one."""
+    parsed = []
+    for part in path.split("/"):
+        if not (match := _STEP.fullmatch(part.strip())):
+            raise ValueError(path)
+        parsed.append(Step(match[2], bool(match[1]), bool(match[3])))
+    return parsed
+
+
+def load_schema(source: Schema | PathArg) -> Schema:
+    """A built-in schema by name, or a user's own by path."""
+    if isinstance(source, Schema):
+        return source
+    path = BUILT_IN.get(str(source).lower(), Path(source))
+    if not path.exists():
+        raise DsreError(
+            source,
+            "no such schema file, and no built-in schema has this name.",
+            choices(str(source), BUILT_IN),
+        )
+    return parse_schema("\n".join(line for _, line in text_lines(path)), path)
+
+
+def parse_schema(text: str, place: PathArg) -> Schema:
+    layout = "`dsre schema show tacred` prints a schema to start from."
+    try:
+        table = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise DsreError(place, f"this is not valid TOML: {error}.", layout) from None
+    if table.get("format", FORMAT_VERSION) != FORMAT_VERSION:
+        raise DsreError(place, f"schema format {table['format']!r} is unknown.", "Upgrade dsre.")
+    section = None
+    try:
+        for key, kind in (("relations", Relation), ("types", EntityType)):
+            for section, fields in table[key].items() if isinstance(table.get(key), dict) else ():  # noqa: B007
+                msgspec.convert(fields, kind)
+        section = None
+        schema = msgspec.convert({"name": Path(place).stem} | table, Schema)
+    except msgspec.ValidationError as error:
+        cause = f"{section}: {error}." if section else f"{error}."
+        raise DsreError(_line_of(section, text, place), cause, layout) from None
+    if mistakes := list(_mistakes(schema)):
+        listed = [f"{_line_of(key, text, place)}: {mistake}" for key, mistake in mistakes]
+        raise DsreError(None, "\n".join(listed), "Mend the schema file.")
+    return schema
+
+
+def _line_of(key: str | None, text: str, place: PathArg) -> str:
+    found = key and re.search(rf"""^(\[\w+\.)?["']?{re.escape(key)}["']? *[\]=.]""", text, re.M)
+    return f"{place}:{len(text[: found.start() + 1].splitlines())}" if found else str(place)
+
+
+def _mistakes(schema: Schema) -> Iterator[tuple[str, str]]:
+    """Each mistake, after the key by which its line is found."""
+    if len(schema.relations) < 2:
+        yield "relations", "a schema needs at least two labels; 'no relation' counts as one."
+    if schema.no_relation is not None and schema.no_relation not in schema.relations:
+        yield "no_relation", f"{schema.no_relation!r} is not under [relations]. Give it a template."
+    for name, entity_type in schema.types.items():
+        for finer in set(entity_type.covers) - {"*", *schema.types}:
+            yield name, f"{name} covers the unknown type {finer!r}. {choices(finer, schema.types)}"
+    for label, relation in schema.relations.items():
+        used = {*relation.subject, *relation.object, *relation.rare_object}
+        for name in sorted(used - set(schema.types)):
+            yield label, f"{label} uses the type {name!r}, which is not under [types]."
+        for path in relation.wikidata:
+            try:
+                steps(path)
+            except ValueError:
+                yield label, f"{path!r} is not a property path like P19, ^P40 or P19/P131+."
+    for variant in (None, *schema.variants):
+        owners: dict[str, str] = {}
+        for label, template in zip(schema.labels, schema.templates(variant), strict=True):
+            if set(PLACEHOLDER.findall(template)) != {"subj", "obj"}:
+                yield label, f"the template {template!r} needs both {{subj}} and {{obj}}."
+            if (owner := owners.setdefault(" ".join(template.split()), label)) != label:
+                yield label, f"{owner} and {label} have the same template, {template!r}."
+
+
+def _without_defaults(value: object) -> object:
+    if isinstance(value, msgspec.Struct):
+        value = {key: field for key, field in msgspec.structs.asdict(value).items() if field}
+    if isinstance(value, dict):
+        return {key: _without_defaults(field) for key, field in value.items()}
+    return value

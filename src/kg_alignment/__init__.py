@@ -1,0 +1,1 @@
+"""From a knowledge graph and raw text to distantly labelled sentences."""

@@ -1,0 +1,1 @@
+"""SuRE: relation extraction by summarization, with one-pass trie scoring."""
