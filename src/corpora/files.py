@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
+from weakref import WeakValueDictionary
 
 from isal.igzip_lib import IsalError
 from xopen import xopen
@@ -18,6 +19,7 @@ Paths = PathArg | Iterable[PathArg]
 
 MAX_LINE_BYTES = 1 << 30
 NOT_UTF8 = ("this is not UTF-8 text.", "Check that it is the right file, and save it as UTF-8.")
+_being_read: WeakValueDictionary[Path, BinaryIO] = WeakValueDictionary()
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -56,7 +58,8 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
     """The decompressed content of a file. A damaged stream becomes a message."""
     require_file(path)
     try:
-        with xopen(path, "rb", threads=0) as stream:
+        with path.open("rb") as raw, xopen(raw, "rb", threads=0) as stream:
+            _being_read[path] = raw
             yield stream
     except PermissionError:
         raise DsreError(path, "you may not read this file.", "Check its permissions.") from None
@@ -64,6 +67,12 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
         raise DsreError(
             path, f"the file is damaged or cut short ({error}).", "Download or copy it again."
         ) from None
+
+
+def bytes_read(path: Path) -> int:
+    """How far the reader of a file has come on disk. Unlike its content, that has a known end."""
+    raw = _being_read.get(path)
+    return path.stat().st_size if raw is None or raw.closed else raw.tell()
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:

@@ -1,0 +1,91 @@
+"""Readers of unlabelled text: JSON lines and WikiExtractor's output, told apart by content."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote
+
+import msgspec
+
+from corpora.errors import DsreError
+from corpora.files import opening, text_lines
+from corpora.json_files import convert, json_records
+from corpora.records import Document, Link
+
+_JSON_LAYOUT = 'A corpus has one {"title": ..., "text": ...} a line. The title is optional.'
+_DOC_START = re.compile(r'<doc (?:.*?\btitle="(.*)"|.*)>\s*$')
+_ANCHOR = re.compile(r'<a href="([^"]*)">(.*?)</a>')
+
+
+class _JsonDocument(msgspec.Struct):
+    text: str | None
+    title: str | int | None = None
+
+
+def read_documents(path: Path) -> Iterator[Document]:
+    start = opening(path)
+    if start.startswith(b"<doc"):
+        return _read_doc_tags(path)
+    if not start or start.startswith((b"{", b"[")):
+        return _read_json(path)
+    raise DsreError(
+        f"{path}:1",
+        "this is not a corpus that dsre knows.",
+        f"Give UTF-8 JSON lines or WikiExtractor's output. {_JSON_LAYOUT}",
+    )
+
+
+def page_title(target: str) -> str:
+    """The title that MediaWiki takes a link's target to mean."""
+    name = unicodedata.normalize("NFC", unquote(target)).partition("#")[0].replace("_", " ")
+    name = " ".join(name.removeprefix(":").split())
+    return name if name.startswith("ß") else name[:1].upper() + name[1:]
+
+
+def _read_json(path: Path) -> Iterator[Document]:
+    for place, record in json_records(path):
+        if isinstance(record, dict) and not ("text" in record and "title" in record):
+            record = {key.strip().lower(): value for key, value in record.items()}
+        fields = convert(record, _JsonDocument, place, _JSON_LAYOUT)
+        yield _document(str(fields.title or ""), fields.text or "")
+
+
+def _read_doc_tags(path: Path) -> Iterator[Document]:
+    """WikiExtractor's default form is not XML: it has no root, and titles are not escaped."""
+    title, opened, lines = "", 0, list[str]()
+    for number, line in text_lines(path):
+        if opened and line.rstrip() == "</doc>":
+            repeats_title = bool(lines) and html.unescape(lines[0]).strip() == html.unescape(title)
+            yield _document(title, "\n".join(lines[repeats_title:]))
+            opened, lines = 0, []
+        elif line.startswith("<doc ") and (tag := _DOC_START.match(line)):
+            if opened:
+                break
+            title, opened = tag[1] or "", number
+        elif line.strip():
+            if not opened:
+                raise DsreError(
+                    f"{path}:{number}", "this text is outside <doc>.", "Mend or remove the line."
+                )
+            lines.append(line)
+    if opened:
+        raise DsreError(
+            f"{path}:{opened}",
+            "this <doc> has no </doc>.",
+            "If the file was cut short, copy it again or remove the unfinished document.",
+        )
+
+
+def _document(title: str, text: str) -> Document:
+    """Undo WikiExtractor's escaping, and turn its anchors into links."""
+    # Only whole references count: `html.unescape` alone would also change "R&D&copy".
+    title, text = (re.sub(r"&#?\w+;", lambda m: html.unescape(m[0]), s) for s in (title, text))
+    links, removed = [], 0
+    for anchor in _ANCHOR.finditer(text):
+        start = anchor.start() - removed
+        if anchor[2].strip():
+            links.append(Link(start, start + len(anchor[2]), page_title(anchor[1])))
+        removed += len(anchor[0]) - len(anchor[2])
+    return Document(title.strip(), _ANCHOR.sub(r"\2", text) if removed else text, tuple(links))

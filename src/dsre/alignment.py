@@ -1,0 +1,127 @@
+"""`dsre align`."""
+
+import shlex
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpora.errors import DsreError
+from corpora.files import PathArg, Paths, files_under
+from corpora.outputs import resumable_work
+from corpora.schema import DEFAULT_SCHEMA, Schema, load_schema
+from dsre import database
+from dsre.defaults import ALIGN_NEGATIVE_SHARE
+from kg_alignment import pipeline
+
+_FUNNEL = ["entities", "documents", "sentences", "mentions", "pairs", "labels"]
+# The first count that is 0 tells why nothing aligned.
+_DEAD_ENDS = {
+    "typed_entities": (
+        "no entity of the graph belongs to a class of the schema.",
+        "Check that the graph has P31 statements, and the classes under the schema's [types].",
+    ),
+    "documents": ("the corpus holds no documents.", "Check the --corpus files."),
+    "mentions": (
+        "no document names an entity of the graph that could be a relation's subject.",
+        "Check that the text is English, in its usual letter case, and about the graph's entities.",
+    ),
+    "pairs": (
+        "no sentence names two things whose types a relation allows.",
+        "Give more text, or check the subject and object types in the schema.",
+    ),
+    "positive_labels": (
+        "the graph has no fact of the schema about any pair that a sentence names.",
+        "Give more text or a fuller graph, or check the schema's `wikidata` properties.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """What `align` added. In `counts`, a name like "pairs/reason" is of something dropped."""
+
+    database: Path
+    positives: int
+    negatives: int
+    relations: int
+    counts: dict[str, int]
+
+    def __str__(self) -> str:
+        lines = []
+        for stage in _FUNNEL:
+            lines.append(f"{self.counts.get(stage, 0):>12,}  {stage}")
+            lines += [
+                f"{-count:>+12,}    {name.partition('/')[2].replace('_', ' ')}"
+                for name, count in sorted(self.counts.items())
+                if name.startswith(f"{stage}/")
+            ]
+        lines.append(
+            f"Added {self.positives:,} positives of {self.relations} relations and"
+            f" {self.negatives:,} negatives to {self.database}."
+        )
+        return "\n".join([*lines, f"Next: dsre weigh {shlex.quote(str(self.database))}"])
+
+
+def align(
+    db: PathArg,
+    kg: Paths,
+    corpus: Paths,
+    *,
+    schema: Schema | PathArg | None = None,
+    workers: int | None = None,
+    negative_share: float = ALIGN_NEGATIVE_SHARE,
+) -> Alignment:
+    """Label the sentences of `corpus` with the facts of `kg`, in a new or an existing database."""
+    path, inputs = Path(db), {"kg": files_under(kg), "corpus": files_under(corpus)}
+    if not 0 <= negative_share < 1:
+        raise DsreError("negative share", f"{negative_share} is out of range.", "Give 0 to 0.99.")
+    schema = _schema_for(path, schema)
+    with resumable_work(path, ("graph-", "index-", "text-")) as folder:
+        aligned = pipeline.align(inputs["kg"], inputs["corpus"], schema, folder, workers)
+        dead_end = next((step for step in _DEAD_ENDS if not aligned.counts[step]), None)
+        if not dead_end:
+            return _store(path, schema, aligned, inputs, negative_share)
+    cause, fix = _DEAD_ENDS[dead_end]
+    raise DsreError(", ".join(map(str, inputs["corpus"][:3])), f"nothing aligned: {cause}", fix)
+
+
+def _schema_for(path: Path, given: Schema | PathArg | None) -> Schema:
+    if not path.exists():
+        return load_schema(given or DEFAULT_SCHEMA)
+    with database.opened(path, write=True) as db:  # finds out now if the file is held
+        stored = database.stored_schema(db)
+    if given and load_schema(given) != stored:
+        raise DsreError(
+            path,
+            f"this database has another schema, named {stored.name!r}.",
+            "Leave out --schema to add to it, or align into a new file.",
+        )
+    return stored
+
+
+def _store(
+    path: Path, schema: Schema, aligned: pipeline.Aligned, inputs: object, negative_share: float
+) -> Alignment:
+    with database.opened_or_created(path, schema) as db:
+        db.execute("SET memory_limit = '3GB'")
+        for name, files in aligned.files.items():
+            db.execute("SET VARIABLE files_of_" + name + " = ?", [files])
+            db.execute(
+                f"CREATE TEMP VIEW new_{name} AS FROM read_parquet("
+                f"getvariable('files_of_{name}'), filename = {name == 'rows'})"
+            )
+        run = database.next_run(db)
+        database.run_step(db, "load_alignment", run=run, negative_share=negative_share)
+        fresh, positives, negatives = database.first_row(db, "FROM sizes")
+        [relations] = database.first_row(
+            db,
+            "SELECT count(DISTINCT relation) FROM instances WHERE run = ? AND property NOTNULL",
+            run,
+        )
+        counts = Counter(aligned.counts)
+        counts["labels/repeated_sentence"] = counts["labels"] - fresh
+        counts["labels/negative_not_drawn"] = fresh - positives - negatives
+        counts = Counter({k: n for k, n in counts.items() if n and k.partition("/")[0] in _FUNNEL})
+        if positives:
+            database.record_run(db, "align", inputs, {"negative_share": negative_share}, counts)
+    return Alignment(path, positives, negatives, relations, dict(counts))

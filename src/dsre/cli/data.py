@@ -1,0 +1,111 @@
+"""The commands that make and study a database."""
+
+import sys
+from typing import Any
+
+import click
+
+import dsre
+from corpora.schema import BUILT_IN, load_schema
+from dsre import defaults
+from dsre.tables import WRITERS
+
+POSITIVE = click.IntRange(min=1)
+SEED = click.IntRange(0, 2**32 - 1)
+
+
+@click.command()
+@click.argument("db")
+@click.option(
+    "--kg",
+    multiple=True,
+    required=True,
+    metavar="PATH",
+    help="A Wikidata JSON dump or extract, or a folder of them. Repeats.",
+)
+@click.option(
+    "--corpus",
+    multiple=True,
+    required=True,
+    metavar="PATH",
+    help="JSON lines or WikiExtractor output, or a folder of them. Repeats.",
+)
+@click.option(
+    "--schema",
+    metavar="NAME|FILE",
+    help="The relations to label. By default the database's own, or tacred.",
+)
+@click.option("--workers", type=POSITIVE, help="Processes to use. By default one for each core.")
+@click.option(
+    "--negative-share",
+    type=click.FloatRange(0, 0.99),
+    default=defaults.ALIGN_NEGATIVE_SHARE,
+    help="The share of new rows that are no_relation, if there are enough.",
+)
+def align(**options: Any) -> None:
+    """Label a corpus's sentences with a graph's facts.
+
+    DB is made, or added to if dsre made it. Files may be compressed. After an interruption, the
+    same command goes on where it stopped.
+
+    Example: dsre align work.duckdb --kg dump.json.gz --corpus wiki/
+    """
+    click.echo(dsre.align(**options))
+
+
+@click.command()
+@click.argument("db")
+@click.option(
+    "--epochs", type=POSITIVE, default=defaults.PROBE_EPOCHS, help="Training passes to observe."
+)
+@click.option("--seed", type=SEED, default=0, help="Sets the order of the rows.")
+def weigh(**options: Any) -> None:
+    """Score each label by how early a probe learns it.
+
+    Example: dsre weigh work.duckdb
+    """
+    click.echo(dsre.weigh(**options))
+
+
+@click.command()
+@click.argument("db")
+@click.argument("query", required=False)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(WRITERS), case_sensitive=False),
+    default="table",
+    help="How to print the result.",
+)
+def sql(db: str, query: str | None, form: str) -> None:
+    """Query a database, or with no query list its views.
+
+    Example: dsre sql work.duckdb "from noise_by_relation"
+    """
+    from dsre.querying import describe_views, result_of
+
+    if not query:
+        click.echo(describe_views(db))
+        return
+    with result_of(db, query) as result:
+        WRITERS[form](result.columns, result.iter_rows(), sys.stdout)
+
+
+@click.group()
+def schema() -> None:
+    """Work with relation schemas."""
+
+
+@schema.command()
+@click.argument("name", metavar="NAME|FILE")
+def show(name: str) -> None:
+    """Check a schema and print it, to start your own from.
+
+    The built-in ones are tacred, retacred and semeval.
+
+    Example: dsre schema show tacred > mine.toml
+    """
+    click.echo(
+        BUILT_IN[name].read_text("utf-8") if name in BUILT_IN else load_schema(name).to_toml(),
+        nl=False,
+    )

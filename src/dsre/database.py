@@ -1,0 +1,129 @@
+"""Opening, creating and changing a dsre database."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from corpora.errors import DsreError
+from corpora.outputs import staged
+from corpora.schema import Schema, parse_schema
+
+FORMAT_VERSION = 1
+Connection = duckdb.DuckDBPyConnection
+
+_STEPS = Path(__file__).parent / "steps"
+_MAKE_ONE = "Give a file that `dsre align` made."
+
+
+@contextmanager
+def _connect(path: Path, read_only: bool) -> Iterator[Connection]:
+    config: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "storage_compatibility_version": "v1.2.0",  # so that DuckDB 1.x clients can read it
+    }
+    try:
+        with duckdb.connect(path.resolve(), read_only, config) as db:
+            db.execute("SET enable_progress_bar = false")
+            yield db
+    except (duckdb.IOException, duckdb.ConnectionException) as error:
+        if "lock" in str(error) or isinstance(error, duckdb.ConnectionException):
+            raise DsreError(
+                path, "another process or connection holds this database.", "Close it, or wait."
+            ) from None
+        raise DsreError(path, str(error), "Check the file, and the space on the disk.") from None
+
+
+@contextmanager
+def opened(path: Path, *, write: bool = False) -> Iterator[Connection]:
+    """An existing database. With `write`, all changes are committed together or not at all."""
+    if not path.exists():
+        raise DsreError(path, "no such database.", "Check the path, or make one with `dsre align`.")
+    not_ours = DsreError(path, "this holds something that is not a dsre database.", _MAKE_ONE)
+    if not path.is_file():
+        raise not_ours
+    with path.open("rb") as file:  # DuckDB would also open a CSV or JSON file
+        if file.read(12)[8:] != b"DUCK":
+            raise not_ours
+    with _connect(path, not write) as db:
+        try:
+            [(version,)] = db.execute("SELECT value FROM meta WHERE key = 'format'").fetchall()
+        except (duckdb.CatalogException, duckdb.BinderException, ValueError):
+            raise not_ours from None
+        if version != str(FORMAT_VERSION):
+            raise DsreError(path, f"database format {version} is unknown.", "Upgrade dsre.")
+        if write:
+            db.begin()
+        yield db
+        if write:
+            db.commit()
+
+
+@contextmanager
+def opened_or_created(path: Path, schema: Schema) -> Iterator[Connection]:
+    if path.exists():
+        with opened(path, write=True) as db:
+            yield db
+        return
+    with staged(path) as draft, _connect(draft, read_only=False) as db:
+        run_step(db, "tables")
+        _add_comments(db)
+        meta = [str(FORMAT_VERSION), schema.to_toml()]
+        db.execute("INSERT INTO meta VALUES ('format', ?), ('schema', ?)", meta)
+        yield db
+
+
+def run_step(db: Connection, name: str, **variables: object) -> None:
+    """Run a file of `steps/`, which reads the variables with `getvariable`."""
+    for variable, value in variables.items():
+        db.execute(f"SET VARIABLE {variable} = ?", [value])
+    db.execute((_STEPS / f"{name}.sql").read_text("utf-8"))
+
+
+def first_row(db: Connection, query: str, *parameters: object) -> tuple[Any, ...]:
+    return db.execute(query, parameters).fetchall()[0]
+
+
+def stored_schema(db: Connection) -> Schema:
+    [text] = first_row(db, "SELECT value FROM meta WHERE key = 'schema'")
+    return parse_schema(text, "the database's schema")
+
+
+def next_run(db: Connection) -> int:
+    return int(first_row(db, "SELECT count(*) + 1 FROM runs")[0])
+
+
+def record_run(
+    db: Connection, command: str, inputs: object, settings: object, counts: Mapping[str, int]
+) -> None:
+    """A count is named "stage" for a total, and "stage/reason" for what was dropped."""
+    from importlib.metadata import version  # slow to import, and `dsre sql` must be quick
+
+    run, now = next_run(db), datetime.now(UTC).replace(tzinfo=None)
+    described = [json.dumps(part, default=str) for part in (inputs, settings)]
+    db.execute(
+        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)",
+        [run, command, now, version("dsre"), *described],
+    )
+    for name, count in counts.items():
+        stage, _, reason = name.partition("/")
+        db.execute("INSERT INTO counts VALUES (?, ?, ?, ?)", [run, stage, reason or None, count])
+
+
+def _add_comments(db: Connection) -> None:
+    """A view's column with no note of its own takes that of the table column with its name."""
+    source, inherited = (_STEPS / "tables.sql").read_text("utf-8"), dict[str, str]()
+    for note, kind, name, body in re.findall(r"-- (.*)\nCREATE (\w+) (\w+)((?s:.*?));\n", source):
+        pattern = r"^ +(\w+) .*-- (.*)" if kind == "TABLE" else r" AS (\w+),? -- (.*)"
+        own = dict(re.findall(pattern, body, re.M))
+        notes = {f"{kind} {name}": note}
+        for column in db.table(name).columns:
+            notes[f'COLUMN {name}."{column}"'] = own.get(column) or inherited[column]
+        inherited |= own if kind == "TABLE" else {}
+        for target, text in notes.items():
+            db.execute(f"COMMENT ON {target} IS $note${text}$note$")

@@ -1,0 +1,123 @@
+"""`dsre evaluate`."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import Unpack
+
+import msgspec
+import numpy as np
+from tabulate import tabulate
+
+from corpora.files import PathArg, Paths
+from corpora.records import Instance
+from dsre import metrics
+from dsre.ablations import ablations
+from dsre.gold import read_gold
+from dsre.prediction import Model, ScoringOptions, load
+from sure_model import seen
+from sure_model.folder import schema_of
+
+_CONFUSIONS_SHOWN = 10
+
+
+class RelationScore(msgspec.Struct, frozen=True):
+    relation: str
+    precision: float
+    recall: float
+    f1: float
+    gold: int
+    predicted: int
+
+
+class Confusion(msgspec.Struct, frozen=True):
+    gold: str
+    predicted: str
+    count: int
+
+
+class Evaluation(msgspec.Struct, frozen=True):
+    """Scores are from 0 to 100. `dsre evaluate --json` prints these fields."""
+
+    precision: float
+    recall: float
+    micro_f1: float
+    macro_f1: float
+    unseen_f1: float | None  # micro-F1 without the rows whose gold triple was trained on
+    rows: int
+    seen_triples: int
+    seen_sentences: int
+    ruled_out: int  # gold labels that the type constraints do not allow
+    cut: int
+    threshold: float | None
+    relations: list[RelationScore]
+    confusions: list[Confusion]
+    context_test: dict[str, float] | None
+
+    def __str__(self) -> str:
+        parts = [_table(self.relations), "Most common confusions:\n" + _table(self.confusions)]
+        if self.context_test:
+            parts.append(tabulate(self.context_test.items(), ["input", "micro-F1"], floatfmt=".1f"))
+        unseen = "none left" if self.unseen_f1 is None else f"{self.unseen_f1:.1f}"
+        parts.append(
+            f"Of {self.rows:,} rows, {self.ruled_out:,} have a label that their types rule out,"
+            f" {self.cut:,} were cut for length, and {self.seen_sentences:,} have a sentence"
+            f" that was trained on.\nMicro-F1 without the {self.seen_triples:,} rows whose triple"
+            f" was trained on: {unseen}\nPrecision {self.precision:.1f}  Recall {self.recall:.1f}"
+            f"  Micro-F1 {self.micro_f1:.1f}  Macro-F1 {self.macro_f1:.1f}"
+        )
+        return "\n\n".join(parts)
+
+
+def _table(rows: Sequence[msgspec.Struct]) -> str:
+    return str(tabulate(msgspec.to_builtins(rows), "keys", floatfmt=".1f") or "none")
+
+
+def evaluate(
+    model: PathArg,
+    file: PathArg,
+    *,
+    patch: Paths = (),
+    context_test: bool = False,
+    **options: Unpack[ScoringOptions],
+) -> Evaluation:
+    """Score a model folder, or a hub name zero-shot, on a gold file."""
+    schema, dev = schema_of(model, options.get("schema")), options.get("dev")
+    rows, dev_rows = read_gold([file, dev], schema, patch)
+    loaded = load(model, **(options | {"dev": None}))
+    if dev_rows:
+        loaded.calibrate(dev_rows)
+    return evaluate_rows(loaded, rows, context_test)
+
+
+def evaluate_rows(model: Model, rows: Sequence[Instance], context_test: bool = False) -> Evaluation:
+    schema, gold = model.sure.schema, [str(row.relation) for row in rows]
+    predicted, _, cut = model.answer(rows)
+    overall = metrics.micro(gold, predicted, schema)
+    known = seen.triples_in(model.sure.seen, rows)
+    unseen = metrics.micro(list(compress(gold, ~known)), list(compress(predicted, ~known)), schema)
+    allowed = model.candidates(rows)[np.arange(len(rows)), model.sure.label_numbers(rows)]
+    ablated = None
+    if context_test:
+        ablated = {"context and names": overall.f1} | {
+            name: metrics.micro(gold, model.answer([ablate(row) for row in rows]).labels, schema).f1
+            for name, ablate in ablations(schema).items()
+        }
+    return Evaluation(
+        precision=overall.precision,
+        recall=overall.recall,
+        micro_f1=overall.f1,
+        macro_f1=metrics.macro_f1(gold, predicted, schema),
+        unseen_f1=unseen.f1 if unseen.gold else None,
+        rows=len(rows),
+        seen_triples=int(known.sum()),
+        seen_sentences=int(seen.sentences_in(model.sure.seen, rows).sum()),
+        ruled_out=int((~allowed).sum()),
+        cut=cut,
+        threshold=model.threshold,
+        relations=[
+            RelationScore(label, c.precision, c.recall, c.f1, c.gold, c.predicted)
+            for label, c in metrics.by_relation(gold, predicted, schema).items()
+        ],
+        confusions=[Confusion(*c) for c in metrics.confusions(gold, predicted)[:_CONFUSIONS_SHOWN]],
+        context_test=ablated,
+    )

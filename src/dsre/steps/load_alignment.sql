@@ -1,0 +1,55 @@
+-- Moves an alignment's shards (the views new_rows, new_ids, new_entities and new_statements) into
+-- the tables. Needs the variables run and negative_share.
+
+-- One row per label found. The filename and origin tell one occurrence of a sentence from another.
+CREATE TEMP VIEW found AS
+SELECT *, md5_number_lower(text) AS sentence FROM new_rows;
+
+-- A sentence counts once, where it first stands by title, and not if an earlier run has it.
+CREATE TEMP TABLE first_occurrences AS
+SELECT sentence, unnest(min({document: document, filename: filename, origin: origin}))
+FROM found ANTI JOIN sentences USING (sentence)
+GROUP BY sentence;
+
+CREATE TEMP VIEW fresh AS
+SELECT *, left(md5(concat_ws(' ', subj_start, subj_end, obj_start, obj_end, relation, text)), 16) AS id
+FROM found SEMI JOIN first_occurrences USING (sentence, filename, origin);
+
+-- A missing fact proves little, so a pair for which the graph knows another value is ten times
+-- as likely to be drawn. The id supplies the chance, which makes the draw repeatable.
+SET VARIABLE negatives = (
+    SELECT round(count(*) * getvariable('negative_share') / (1 - getvariable('negative_share')))::BIGINT
+    FROM fresh WHERE property IS NOT NULL
+);
+CREATE TEMP TABLE drawn AS
+SELECT id FROM fresh WHERE property IS NULL
+ORDER BY -ln((('0x' || left(id, 12))::BIGINT + 1) / 2 ** 48) / if(contradicted, 10, 1)
+LIMIT getvariable('negatives');
+
+INSERT INTO instances BY NAME
+SELECT fresh.* EXCLUDE (document, text, origin, filename, contradicted, subj_number, obj_number),
+    (SELECT count(*) FROM instances) + row_number() OVER (ORDER BY fresh.id) - 1 AS instance,
+    getvariable('run') AS run, subject.id AS subj_id, object.id AS obj_id
+FROM fresh
+JOIN new_ids AS subject ON subject.number = subj_number
+LEFT JOIN new_ids AS object ON object.number = obj_number
+WHERE property IS NOT NULL OR fresh.id IN (FROM drawn)
+ORDER BY instance;
+
+-- The sizes that the funnel needs, taken before the new sentences hide their own rows.
+CREATE TEMP TABLE sizes AS
+SELECT (SELECT count(*) FROM fresh) AS fresh_labels,
+    count(property) AS positives, count(*) - count(property) AS negatives
+FROM instances WHERE run = getvariable('run');
+
+INSERT INTO sentences
+SELECT DISTINCT sentence, nullif(document, ''), text
+FROM fresh SEMI JOIN instances USING (sentence)
+ORDER BY sentence;
+
+INSERT INTO entities BY NAME
+SELECT DISTINCT ON (id) * FROM new_entities SEMI JOIN new_ids USING (id) ANTI JOIN entities USING (id);
+
+INSERT INTO statements
+SELECT * FROM new_statements SEMI JOIN new_ids ON subject = id
+EXCEPT FROM statements;

@@ -1,0 +1,158 @@
+"""`dsre finetune`, and the run that it shares with `dsre pretrain`."""
+
+import random
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from corpora.errors import DsreError
+from corpora.files import PathArg, Paths
+from corpora.outputs import resumable_work
+from corpora.progress import log
+from corpora.records import Instance
+from corpora.schema import Schema
+from dsre.gold import read_gold
+from sure_model import hardware
+from sure_model.constraints import count_types
+from sure_model.folder import schema_of
+from sure_model.manifest import Stage, check_output
+from sure_model.model import SureModel
+from sure_model.options import PAPER_STYLE, Freeze, Loss, Precision, Preset, Style, settings_from
+from sure_model.training import RowList, Rows, train
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.15, 2000
+_CHECKPOINT = "checkpoint.safetensors"
+
+
+class TrainingOptions(TypedDict, total=False):
+    """The options of both training commands. `dsre finetune --help` describes them."""
+
+    model: PathArg | None
+    preset: Preset | None
+    epochs: int | None
+    batch_size: int | None
+    accumulate: int | None
+    learning_rate: float | None
+    loss: Loss | None
+    freeze: Freeze | None
+    seed: int
+    style: Style | None
+    templates: str | None
+    max_length: int | None
+    constraints: bool
+    calibration: bool
+    precision: Precision
+    overwrite: bool
+
+
+@dataclass(frozen=True)
+class Training:
+    output: Path
+    stage: Stage
+    threshold: float | None
+    cut: int  # training rows that were too long, and were cut around their entities
+
+    def __str__(self) -> str:
+        stage, folder = self.stage, shlex.quote(str(self.output))
+        lines = [
+            f"Saved {self.output}: epoch {stage.best_epoch} of {stage.settings.epochs} on"
+            f" {stage.rows:,} rows, of which {self.cut:,} were cut for length."
+        ]
+        if stage.dev_f1 is not None:
+            threshold = "none" if self.threshold is None else f"{self.threshold:.3f}"
+            lines.append(
+                f"Micro-F1 on {stage.dev_rows:,} dev rows: {stage.dev_f1:.1f}."
+                f" No-relation threshold: {threshold}."
+            )
+        if stage.command == "pretrain":
+            lines.append(f"Next: dsre finetune --model {folder} --train TRAIN --dev DEV -o gold")
+        else:
+            lines.append(f"Next: dsre evaluate {folder} TEST")
+        return "\n".join(lines)
+
+
+class Run:
+    """A training command. Making one checks its options, before any long work."""
+
+    def __init__(self, command: str, output: PathArg, options: TrainingOptions) -> None:
+        if unknown := options.keys() - TrainingOptions.__annotations__.keys():
+            raise TypeError(f"{command}() got an unexpected keyword argument {min(unknown)!r}")
+        self.command, self.output, self.options = command, Path(output), options
+        names = ("epochs", "batch_size", "accumulate", "learning_rate", "loss", "freeze", "seed")
+        self.settings = settings_from(options.get("preset"), **{n: options.get(n) for n in names})
+        check_output(self.output, options.get("overwrite", False))
+        self.device = hardware.best_device()
+
+    def load(self, schema: Schema) -> SureModel:
+        options = self.options
+        model = SureModel.load(
+            options.get("model"),
+            schema=schema,
+            style=options.get("style") or (PAPER_STYLE if options.get("preset") else None),
+            templates=options.get("templates"),
+            max_length=options.get("max_length"),
+            device=self.device,
+            precision=options.get("precision", "auto"),
+        )
+        model.update(constrained=options.get("constraints", True))
+        return model
+
+    def fit(self, model: SureModel, rows: Rows, dev: Sequence[Instance], data: PathArg) -> Training:
+        calibrated = self.options.get("calibration", True)
+        with resumable_work(self.output, (_CHECKPOINT,)) as folder:
+            settings, end = train(model, rows, dev, self.settings, folder / _CHECKPOINT, calibrated)
+            stage = Stage(
+                self.command,
+                Path(data).name,
+                len(rows),
+                len(dev),
+                end.best_f1,
+                end.best_epoch,
+                settings,
+                {name: version(name) for name in ("dsre", "torch", "transformers")},
+            )
+            model.update(threshold=end.threshold, stages=(*model.manifest.stages, stage))
+            if hardware.process_place()[0] == 0:
+                check_output(self.output, self.options.get("overwrite", False))
+                model.save(self.output)
+            hardware.from_all_processes(None)
+        return Training(self.output, stage, end.threshold, end.cut)
+
+
+def check_limit(limit: int | None) -> None:
+    if limit is not None and limit < 1:
+        raise DsreError("limit", f"{limit} is not above 0.", "Give a positive number.")
+
+
+def held_out_size(rows: int, most: int) -> int:
+    """How many rows stand in for a missing dev file. The user is told."""
+    size = min(int(rows * _HELD_OUT_SHARE), most)
+    log.info(f"No dev file, so {size:,} of the {rows:,} rows are held out as dev.")
+    return size
+
+
+def finetune(
+    train: PathArg,
+    output: PathArg,
+    *,
+    dev: PathArg | None = None,
+    schema: Schema | PathArg | None = None,
+    patch: Paths = (),
+    limit: int | None = None,
+    **options: Unpack[TrainingOptions],
+) -> Training:
+    """Train on a gold file, and save the model to the folder `output`."""
+    check_limit(limit)
+    run = Run("finetune", output, options)
+    schema = schema_of(options.get("model"), schema)
+    rows, dev_rows = read_gold([train, dev], schema, patch)
+    rows = random.Random(run.settings.seed).sample(rows, min(limit or len(rows), len(rows)))
+    if not dev:
+        size = held_out_size(len(rows), _MOST_HELD_OUT)
+        dev_rows, rows = rows[:size], rows[size:]
+    model = run.load(schema)
+    model.update(type_counts=tuple(count_types(rows)))
+    return run.fit(model, RowList(rows), dev_rows, train)

@@ -1,0 +1,157 @@
+"""From the graph's shards to the arrays that all workers share."""
+
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from corpora.outputs import staged
+from corpora.schema import steps
+from kg_alignment import shards
+from kg_alignment.hashing import name_hashes
+from kg_alignment.literals import stored_code
+from kg_alignment.rules import Rules
+
+ENTITY_IDS = "ids.parquet"
+_HERE = Path(__file__).parent
+_MOST_REPEATS = 5  # of a step such as P131+
+_BATCH_ROWS = 200_000
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def build_index(graph: list[Path], rules: Rules, folder: Path) -> None:
+    """The work happens in a database on disk, so that the graph need not fit in memory."""
+    with staged(folder) as draft:
+        draft.mkdir()
+        with duckdb.connect(
+            draft.with_name("scratch.duckdb"), config={"memory_limit": "3GB"}
+        ) as db:
+            db.execute("SET enable_progress_bar = false")
+            for name in ("entities", "statements"):
+                db.read_parquet(shards.files(graph, name)).create_view(name)
+            _add_schema(db, rules)
+            db.execute((_HERE / "graph.sql").read_text("utf-8"))
+            _follow_paths(db, rules)
+            db.sql("SELECT number, id FROM typed").write_parquet(str(draft / ENTITY_IDS))
+            for name, array in _arrays(db, rules):
+                np.save(draft / name, array)
+
+
+def _add_schema(db: Connection, rules: Rules) -> None:
+    types = rules.schema.types
+    demonyms = tomllib.loads((_HERE / "demonyms.toml").read_text("utf-8"))
+    tables = {
+        "types (type, kind, type_number)": [
+            (name, types[name].kind, str(number)) for number, name in enumerate(types)
+        ],
+        "classes (class, type)": [(c, name) for name in types for c in types[name].classes],
+        "implied_types (property, side, type)": rules.implied_types(),
+        "built_in_demonyms (demonym, country)": [(d, c) for d in demonyms for c in demonyms[d]],
+    }
+    for declaration, rows in tables.items():
+        columns = pa.schema(dict.fromkeys(map(str, range(declaration.count(",") + 1)), pa.string()))
+        db.register("given", shards.table(list(rows), columns))
+        db.execute(f"CREATE TABLE {declaration} AS FROM given")
+    db.execute("ALTER TABLE types ALTER type_number TYPE SMALLINT")
+
+
+def _follow_paths(db: Connection, rules: Rules) -> None:
+    """Fill `facts`: for each of the schema's paths, where it leads from each entity."""
+    used = sorted({step.property for path in rules.paths for step in steps(path)})
+    db.execute(
+        "CREATE TABLE mapped AS FROM statements WHERE list_contains(?, property) ORDER BY property",
+        [used],
+    )
+    for number, path in enumerate(rules.paths):
+        hops = []
+        for i, step in enumerate(steps(path), 1):
+            ends = "object, subject, NULL" if step.backwards else "subject, object, value"
+            again = f"""UNION SELECT source, edges{i}.target, edges{i}.value, hops + 1 FROM hop{i}
+                JOIN edges{i} ON start = hop{i}.target WHERE hops < {_MOST_REPEATS}"""
+            reach = f"""SELECT source, edges{i}.target, edges{i}.value, 1 FROM hop{i - 1}
+                JOIN edges{i} ON start = hop{i - 1}.target"""
+            hops.append(f"""
+                edges{i} (start, target, value) AS (
+                    SELECT {ends} FROM mapped WHERE property = ${i}
+                ),
+                hop{i} (source, target, value, hops) AS (
+                    {reach if i > 1 else "SELECT *, 1 FROM edges1"} {again if step.repeats else ""}
+                )""")
+        db.execute(
+            f"""INSERT INTO facts WITH RECURSIVE {",".join(hops)}
+            SELECT DISTINCT subject.number, {number}, object.number, value FROM hop{len(hops)}
+            JOIN typed AS subject ON subject.id = source
+            LEFT JOIN typed AS object ON object.id = target
+            WHERE object.number IS NOT NULL OR value IS NOT NULL""",
+            [step.property for step in steps(path)],
+        )
+
+
+def _arrays(db: Connection, rules: Rules) -> Iterator[tuple[str, np.ndarray]]:
+    nodes = db.sql("FROM nodes ORDER BY number").fetchnumpy()
+    yield from (
+        (name, np.asarray(nodes[name])) for name in ("type_number", "gender", "fame", "has_page")
+    )
+    bounds = np.arange(len(nodes["number"]) + 1, dtype=np.int32)
+
+    neighbours = db.sql(
+        """SELECT subject, object FROM links
+        UNION SELECT subject, object FROM facts WHERE object IS NOT NULL ORDER BY subject"""
+    ).fetchnumpy()
+    yield "neighbour_bounds", np.searchsorted(np.asarray(neighbours["subject"]), bounds)
+    yield "neighbours", np.asarray(neighbours["object"])
+    del neighbours
+
+    subjects, paths, targets = _facts(db, rules)
+    order = np.lexsort((paths, subjects))
+    yield "fact_bounds", np.searchsorted(subjects[order], bounds)
+    yield "fact_paths", paths[order]
+    yield "fact_targets", targets[order]
+    del subjects, paths, targets, order
+
+    titles = (
+        "SELECT number, 0::TINYINT AS origin, title AS name FROM entities JOIN typed USING (id)"
+    )
+    yield from _names(db, f"{titles} WHERE title IS NOT NULL", "title", np.asarray(nodes["fame"]))
+    yield from _names(db, "FROM names", "name", np.asarray(nodes["fame"]))
+
+
+def _facts(db: Connection, rules: Rules) -> list[np.ndarray]:
+    """Subjects, paths and targets. A target is an entity's number, or a literal's code."""
+    kinds = list(rules.literal_kinds.values())
+    parts = [(np.empty(0, np.int32), np.empty(0, np.int16), np.empty(0, np.int64))]
+    for batch in db.sql("FROM facts").to_arrow_reader(_BATCH_ROWS):
+        paths = batch["path"].to_numpy()
+        targets = batch["object"].fill_null(-1).to_numpy().astype(np.int64)
+        kept, values = targets >= 0, batch["value"].drop_null().to_pylist()
+        for row, value in zip(np.flatnonzero(~kept).tolist(), values, strict=True):
+            if (kind := kinds[paths[row]]) and (code := stored_code(kind, value)) is not None:
+                targets[row], kept[row] = code, True
+        # The sign tells a literal's code from an entity's number.
+        paths = np.where(batch["object"].is_null().to_numpy(zero_copy_only=False), ~paths, paths)
+        parts.append((batch["subject"].to_numpy()[kept], paths[kept], targets[kept]))
+    return [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+
+def _names(
+    db: Connection, query: str, prefix: str, fame: np.ndarray
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Hashes in order; under one hash the entities stand from the best known down."""
+    count = db.sql(f"SELECT count(*) FROM ({query})").fetchall()[0][0]
+    begins_name = np.zeros(1 << max(int(16 * count).bit_length(), 10), bool)
+    parts = [(np.empty(0, np.uint64), np.empty(0, np.int32), np.empty(0, np.int8))]
+    for batch in db.sql(query).to_arrow_reader(_BATCH_ROWS):
+        hashes, beginnings = name_hashes(batch["name"].to_pylist())
+        begins_name[beginnings & np.uint64(len(begins_name) - 1)] = True
+        parts.append((hashes, batch["number"].to_numpy(), batch["origin"].to_numpy()))
+    hashes, entities, origins = (np.concatenate(column) for column in zip(*parts, strict=True))
+    order = np.lexsort((origins, entities, -fame[entities], hashes))
+    yield f"{prefix}_hashes", hashes[order]
+    yield f"{prefix}_entities", entities[order]
+    if prefix == "name":
+        yield "name_origins", origins[order]
+        yield "begins_name", begins_name

@@ -1,0 +1,75 @@
+"""Joining the mentions of a sentence with the graph's facts."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from corpora.normalise import fingerprint
+from corpora.schema import ALIAS
+from kg_alignment.index import Index
+from kg_alignment.literals import agree
+from kg_alignment.mentions import Linked
+
+
+class Labelled(NamedTuple):
+    subj: Linked
+    obj: Linked
+    relation: str
+    path: str | None  # None for a negative
+    contradicted: bool = False  # the graph knows another object of this kind for the subject
+
+
+def label_pairs(
+    index: Index, text: str, mentions: list[Linked], counts: Counter[str]
+) -> list[Labelled]:
+    """Every label of every pair. Each pair that gets none is counted by its reason."""
+    rules, rows = index.rules, []
+    for subj, obj in _closest_pairs(index, text, mentions):
+        counts["pairs"] += 1
+        implied = rules.labels[subj.type, obj.type]
+        facts, is_literal = index.facts(subj.target), obj.way == "literal"
+        if is_literal:
+            kind = rules.kinds[obj.type]
+            paths = [path for path, value in facts.literals if agree(kind, obj.target, value)]
+        else:
+            paths = [ALIAS] if subj.target == obj.target else facts.entities.get(obj.target, [])
+        labels = {label: path for path in reversed(paths) for label in implied.get(path, ())}
+        if labels:
+            rows += [Labelled(subj, obj, label, path) for label, path in labels.items()]
+            counts["positive_labels"] += len(labels)
+        elif paths or (not is_literal and index.related(subj.target, obj.target)):
+            counts["pairs/related_in_another_way"] += 1
+        elif (subj.type, obj.type) not in rules.negative_pairs:
+            counts["pairs/graph_cannot_rule_out_a_relation"] += 1
+        else:
+            contradicted = not facts.paths.isdisjoint(implied)
+            rows.append(Labelled(subj, obj, str(rules.schema.no_relation), None, contradicted))
+    counts["labels"] += len(rows)
+    return rows
+
+
+def _closest_pairs(
+    index: Index, text: str, mentions: list[Linked]
+) -> Iterator[tuple[Linked, Linked]]:
+    """For two things that a sentence names several times, the two mentions nearest each other."""
+    rules = index.rules
+    closest: dict[tuple[int, int, str], tuple[int, Linked, Linked]] = {}
+    for subj in mentions:
+        if subj.type not in rules.subject_types:
+            continue
+        for obj in mentions:
+            if obj is subj or (subj.type, obj.type) not in rules.labels:
+                continue
+            same = subj.target == obj.target and obj.way != "literal"
+            if same and not _are_two_names(text, subj, obj):
+                continue
+            key, distance = (subj.target, obj.target, obj.type), abs(subj.start - obj.start)
+            if key not in closest or distance < closest[key][0]:
+                closest[key] = distance, subj, obj
+    return ((subj, obj) for _, subj, obj in closest.values())
+
+
+def _are_two_names(text: str, first: Linked, second: Linked) -> bool:
+    names = {fingerprint(text[m.start : m.end]) for m in (first, second)}
+    shortened = not {first.way, second.way}.isdisjoint(("short", "pronoun"))
+    return first.start < second.start and len(names) == 2 and not shortened

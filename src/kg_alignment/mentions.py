@@ -1,0 +1,20 @@
+"""What linking finds in a sentence."""
+
+from typing import Literal
+
+import msgspec
+
+# How a mention was linked, from the most certain way to the least.
+Way = Literal["link", "page", "seen", "neighbour", "unique", "short", "pronoun", "literal"]
+
+
+class Linked(msgspec.Struct, gc=False):
+    start: int
+    end: int
+    type: str
+    target: int  # an entity's number, or a literal's value
+    way: Way
+
+
+def is_free(start: int, end: int, taken: list[Linked]) -> bool:
+    return all(end <= other.start or other.end <= start for other in taken)

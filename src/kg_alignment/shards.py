@@ -1,0 +1,120 @@
+"""Work split into shards, each done once: by a pool of processes, and not again after a crash."""
+
+import json
+import multiprocessing
+import os
+import signal
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from corpora.errors import DsreError
+from corpora.outputs import staged
+
+_COUNTS = "counts.json"
+
+
+class Result(NamedTuple):
+    tables: dict[str, pa.Table]
+    counts: Counter[str]
+
+
+class Task(NamedTuple):
+    folder: Path  # where the result goes; its name stands for everything that the result rests on
+    function: Callable[..., Result]
+    arguments: tuple[Any, ...]
+    size: int  # bytes of input on disk, for the progress bar
+
+
+def table(rows: list[Any], columns: pa.Schema) -> pa.Table:
+    values = list(zip(*rows, strict=True)) or [()] * len(columns)
+    return pa.table([pa.array(v, c.type) for v, c in zip(values, columns, strict=True)], columns)
+
+
+def files(shards: Iterable[Path], name: str) -> list[str]:
+    return [str(shard / f"{name}.parquet") for shard in shards]
+
+
+def _do(task: Task) -> None:
+    result = task.function(*task.arguments)
+    with staged(task.folder) as draft:
+        draft.mkdir()
+        for name, content in result.tables.items():
+            pq.write_table(content, draft / f"{name}.parquet", compression="zstd")
+        (draft / _COUNTS).write_text(json.dumps(result.counts))
+
+
+def _start_worker() -> None:
+    """Leave Ctrl-C to the parent, and end with the parent however that ends."""
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+class Workers(NamedTuple):
+    pool: ProcessPoolExecutor | None
+    size: int
+
+    def run(self, tasks: Iterable[Task], bar: Any) -> tuple[list[Path], Counter[str]]:
+        """Do the tasks that have no result yet. Returns all their folders, and summed counts."""
+        folders: list[Path] = []
+        running: deque[tuple[Future[None], int]] = deque()
+
+        def wait_until(at_most: int) -> None:
+            while len(running) > at_most:
+                future, size = running.popleft()
+                future.result()
+                bar.update(size)
+
+        started = set()
+        for task in tasks:
+            folders.append(task.folder)
+            if task.folder in started or task.folder.exists():
+                bar.update(task.size)
+            elif self.pool:
+                running.append((self.pool.submit(_do, task), task.size))
+                wait_until(2 * self.size)  # bounds the input that waits in memory
+            else:
+                _do(task)
+                bar.update(task.size)
+            started.add(task.folder)
+        wait_until(0)
+        counts: Counter[str] = Counter()
+        for folder in folders:
+            counts.update(json.loads((folder / _COUNTS).read_text()))
+        return folders, counts
+
+
+@contextmanager
+def workers(count: int | None) -> Iterator[Workers]:
+    """By default one for each core. A single worker is this process itself."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    count = count or cores or 1
+    if count == 1:
+        yield Workers(None, 1)
+        return
+    # Forking a process that has DuckDB's or torch's threads running is not safe.
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
+    try:
+        yield Workers(pool, count)
+    except BrokenExecutor:
+        raise DsreError(
+            None,
+            "A worker died, perhaps for lack of memory.",
+            "Run the same command to go on from the finished shards, with fewer --workers if need"
+            ' be. In a script, call dsre.align under `if __name__ == "__main__":`.',
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,85 @@
+import gzip
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from corpora.errors import DsreError
+from corpora.labelled import read_instances, read_labelled
+from corpora.normalise import normalise
+from corpora.schema import load_schema
+from tests import made
+
+TOKENS = ["Zoë", "😀", "Byron", "saw", "London", "."]
+TEXT = " ".join(TOKENS)
+OPENNRE = {"token": TOKENS, "h": {"pos": [0, 3]}, "t": {"pos": [4, 5]}, "relation": "Other"}
+FORMATS = {
+    "tacred": json.dumps(
+        [made.tacred("Other", token=TOKENS, subj_end=2, obj_start=4, obj_end=4)], indent=1
+    ),
+    "opennre tokens": json.dumps(OPENNRE),
+    "opennre text": json.dumps(
+        {"text": TEXT, "h": {"pos": [0, 12]}, "t": {"pos": [15, 22]}, "relation": "Other"}
+    ),
+    "fewrel": json.dumps(
+        {"Other": [{"tokens": TOKENS, "h": ["z", "Q1", [[0, 1, 2]]], "t": ["l", "Q2", [[4]]]}]}
+    ),
+    "semeval": '1\t"<e1>Zoë 😀 Byron</e1> saw <e2>London</e2> ."\nOther\nComment: none\n',
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize(
+    "saved",
+    [
+        str.encode,
+        lambda s: f"\n{s}\n\n".replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda s: gzip.compress(s.encode()),
+    ],
+    ids=["plain", "windows", "gzip"],
+)
+def test_each_format_is_recognised_however_it_was_saved(name, saved):
+    Path("rows").write_bytes(saved(FORMATS[name]))
+    [row] = read_instances("rows")
+    assert (row.text, row.subject, row.object, row.relation) == (
+        TEXT,
+        "Zoë 😀 Byron",
+        "London",
+        "Other",
+    )
+
+
+def test_an_inclusive_end_in_opennre_is_named():
+    made.write_lines("rows", [OPENNRE | {"h": {"name": "Zoë 😀 Byron", "pos": [0, 2]}}])
+    with pytest.raises(DsreError, match="exclusive"):
+        read_instances("rows")
+
+
+def test_labels_and_types_take_the_schemas_spelling():
+    made.write_lines(
+        "rows", [made.tacred("NA", obj_type="city"), made.tacred(" PER:Age", obj_type="")]
+    )
+    rows = read_labelled("rows", load_schema("tacred"))
+    assert [(r.relation, r.obj.type) for r in rows] == [("no_relation", "CITY"), ("per:age", None)]
+
+
+def test_treebank_tokens_and_prose_normalise_alike():
+    spellings = [
+        "[[Ada]] 's book -LRB- `` ((Notes)) '' , 1843 -RRB- is n't long .",
+        "[[Ada]] 's book ( \" ((Notes)) \" , 1843 ) is n't long .",
+        "[[Ada]]’s  book (“((Notes))”, 1843) isn’t long.",
+    ]
+    expected = made.row("[[Ada]]'s book (\"((Notes))\", 1843) isn't long.")
+    assert [normalise(made.row(text)) for text in spellings] == [expected] * 3
+
+
+def test_spans_follow_their_names_through_normalisation():
+    chance = random.Random(0)
+    pieces = ["-LRB-", "-RRB-", "``", "''", ",", ".", "'s", "$", "  ", "\t", '"', "word", "é"]
+    for _ in range(300):
+        words = chance.choices(pieces, k=8)
+        for name in ("[[Ada Byron]]", "((Ohio))"):
+            words.insert(chance.randint(0, len(words)), name)
+        row = normalise(made.row(" ".join(words)))
+        assert (row.subject, row.object) == ("Ada Byron", "Ohio")

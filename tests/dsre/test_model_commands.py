@@ -1,0 +1,152 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import transformers
+
+import dsre
+from corpora.schema import load_schema
+from tests import made, tiny
+
+TRAIN, DEV, TEST = (tiny.SAMPLE / f"{name}.json" for name in ("train", "dev", "test"))
+
+
+def scores(run, *arguments):
+    return json.loads(run("evaluate", *arguments, "--json").stdout)
+
+
+def test_evaluate_agrees_with_predict_and_with_training(run, trained_model):
+    result = scores(run, trained_model, TRAIN)
+    predictions = [
+        json.loads(line) for line in run("predict", trained_model, TRAIN).stdout.splitlines()
+    ]
+    gold = json.loads(TRAIN.read_text())
+    assert [p["id"] for p in predictions] == [row["id"] for row in gold]
+    pairs = [(p["relation"], row["relation"]) for p, row in zip(predictions, gold, strict=True)]
+    hits = sum(a == b != "no_relation" for a, b in pairs)
+    assert result["precision"] == pytest.approx(
+        100 * hits / sum(a != "no_relation" for a, _ in pairs)
+    )
+    assert result["recall"] == pytest.approx(100 * hits / sum(b != "no_relation" for _, b in pairs))
+    stage = json.loads((trained_model / "dsre.json").read_text())["stages"][0]
+    assert result["micro_f1"] == pytest.approx(stage["dev_f1"])
+    assert result["micro_f1"] > 75
+    assert all(0 < p["score"] <= 1 for p in predictions)
+
+
+def test_evaluate_reports_what_was_trained_on_and_ruled_out(run, trained_model):
+    seen, fresh = scores(run, trained_model, TRAIN), scores(run, trained_model, TEST)
+    assert (seen["seen_sentences"], seen["seen_triples"], seen["unseen_f1"]) == (70, 70, None)
+    assert (fresh["seen_sentences"], fresh["unseen_f1"]) == (0, fresh["micro_f1"])
+    mistyped = made.write_array("a.json", [made.tacred("per:spouse"), made.tacred()])
+    assert scores(run, trained_model, mistyped)["ruled_out"] == 1
+    assert scores(run, trained_model, mistyped, "--no-constraints")["ruled_out"] == 0
+
+
+def test_the_text_report_has_relations_confusions_and_the_context_test(run, trained_model):
+    report = run("evaluate", trained_model, TEST, "--context-test").stdout
+    for part in ("per:spouse", "Most common confusions", "names only", "types only", "Micro-F1"):
+        assert part in report
+
+
+def test_generation_finds_what_the_model_learned(run, trained_model):
+    assert scores(run, trained_model, TRAIN, "--method", "generate")["micro_f1"] > 30
+
+
+def test_zero_shot_with_and_without_calibration(run, base_model):
+    plain, fitted = scores(run, base_model, DEV), scores(run, base_model, DEV, "--dev", DEV)
+    assert plain["threshold"] is None
+    assert fitted["threshold"] is not None
+    assert fitted["micro_f1"] > plain["micro_f1"]
+
+
+def test_calibration_and_constraints_can_be_turned_off_in_training(run, base_model):
+    common = ("finetune", "--model", base_model, "--train", TRAIN, "--dev", DEV, "--epochs", 1)
+    run(*common, "-o", "on")
+    run(*common, "-o", "off", "--no-calibration", "--no-constraints")
+    mistyped = made.write_array("a.json", [made.tacred("per:spouse")])
+    on, off = (scores(run, folder, mistyped) for folder in ("on", "off"))
+    assert (off["threshold"], off["ruled_out"], on["ruled_out"]) == (None, 0, 1)
+    assert on["threshold"] is not None
+    assert scores(run, "on", mistyped, "--no-calibration")["threshold"] is None
+
+
+def test_a_model_folder_needs_nothing_outside_itself(run, base_model):
+    relations = {"up": "{subj} | <b>is</b> over {obj}", "nothing": "{subj} and {obj}"}
+    lines = [f'relations.{name}.template = "{text}"' for name, text in relations.items()]
+    Path("mine.toml").write_text("\n".join(['no_relation = "nothing"', *lines]))
+    rows = made.write_lines("a.jsonl", [made.tacred("up"), made.tacred("NA")])
+    start = shutil.copytree(base_model, "start")
+    run(
+        "finetune",
+        "--model",
+        start,
+        "--train",
+        rows,
+        "--schema",
+        "mine.toml",
+        "-o",
+        "out",
+        "--style",
+        "marker",
+        "--epochs",
+        1,
+    )
+    before = run("predict", "out", rows).stdout
+    shutil.rmtree(start)
+    Path("mine.toml").unlink()
+    moved = Path(shutil.move("out", "moved"))
+    assert run("predict", moved, rows).stdout == before
+    assert transformers.AutoModelForSeq2SeqLM.from_pretrained(moved).config.model_type == "bart"
+    assert r"{subj} \| &lt;b&gt;is" in (moved / "README.md").read_text()
+
+
+def test_template_sets_are_stored_with_the_model(run, refusal, base_model):
+    common = ("finetune", "--model", base_model, "--train", TRAIN, "--limit", 4, "--epochs", 1)
+    run(*common, "-o", "out", "--templates", "structural")
+    stored = run("predict", "out", DEV).stdout
+    assert stored == run("predict", "out", DEV, "--templates", "structural").stdout
+    assert stored != run("predict", "out", DEV, "--templates", "main").stdout
+    assert "semantic2" in refusal(*common, "-o", "other", "--templates", "nope")
+
+
+def test_patches_relabel_or_drop_rows(run, refusal, base_model):
+    data = made.write_array("a.json", [made.tacred(id="a"), made.tacred(id="b")])
+    tacrev = made.write_array("tacrev.json", [{"id": "a", "relation": "per:city_of_death"}])
+    retacred = made.write_lines("retacred.json", [{"b": "per:identity"}])
+
+    def gold(*options):
+        return {
+            r["relation"]: r["gold"]
+            for r in scores(run, base_model, data, *options)["relations"]
+            if r["gold"]
+        }
+
+    assert gold("--patch", tacrev) == {"per:city_of_birth": 1, "per:city_of_death": 1}
+    assert gold("--patch", retacred, "--schema", "retacred") == {"per:identity": 1}
+    assert "--schema retacred" in refusal("evaluate", base_model, data, "--patch", retacred)
+    assert "none of this file's ids" in refusal("evaluate", base_model, TEST, "--patch", tacrev)
+
+
+def test_the_python_api_predicts_rows_in_order(trained_model):
+    model = dsre.load(trained_model)
+    rows = [
+        made.row("[[Ada]] " + "so " * n + "((1815))", None, "person", "date", n) for n in (9, 1, 5)
+    ]
+    predictions = model.predict(rows)
+    assert [p.id for p in predictions] == [9, 1, 5]
+    assert {p.relation for p in predictions} <= set(load_schema("tacred").allowed("PERSON", "DATE"))
+    assert model.predict([]) == []
+    with pytest.raises(dsre.DsreError, match="outside the 3 characters"):
+        model.predict([dsre.Instance(0, "a b", dsre.Mention(0, 1), dsre.Mention(2, 9))])
+
+
+def test_the_demo_runs_every_stage_and_leaves_its_files(run, refusal, base_model):
+    result = run("demo", "here", "--model", base_model)
+    assert result.stdout.count("(quality ") == result.stdout.count("(score ") == 6
+    assert "model-written" in result.stdout
+    stages = json.loads(Path("here/gold/dsre.json").read_text())["stages"]
+    assert [stage["command"] for stage in stages] == ["pretrain", "finetune"]
+    assert run("demo", "here").stdout == result.stdout
+    assert "not a demo" in refusal("demo", "here/gold")
