@@ -14,7 +14,7 @@ SAMPLE = Path(corpora.__file__).parent / "sample"
 _SPECIAL = {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>", "mask": "<mask>"}
 
 
-def tokenizer(family):
+def tokenizer(family, size=1500):
     special = list(_SPECIAL.values())
     if family == "bart":
         backend = Tokenizer(models.BPE())
@@ -22,7 +22,7 @@ def tokenizer(family):
         backend.decoder = decoders.ByteLevel()
         alphabet = pre_tokenizers.ByteLevel.alphabet()
         trainer = trainers.BpeTrainer(
-            vocab_size=1500, special_tokens=special, initial_alphabet=alphabet, show_progress=False
+            vocab_size=size, special_tokens=special, initial_alphabet=alphabet, show_progress=False
         )
     else:
         backend = Tokenizer(models.Unigram())

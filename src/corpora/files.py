@@ -1,15 +1,16 @@
 """Opening users' files, plain or compressed."""
 
 import codecs
+import lzma
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 from weakref import WeakValueDictionary
 
-from isal.igzip_lib import IsalError
+from isal import isal_zlib
 from xopen import xopen
 
 from corpora.errors import DsreError
@@ -19,6 +20,7 @@ Paths = PathArg | Iterable[PathArg]
 
 MAX_LINE_BYTES = 1 << 30
 NOT_UTF8 = ("this is not UTF-8 text.", "Check that it is the right file, and save it as UTF-8.")
+_ISAL_ERROR = cast(type[Exception], isal_zlib.error)
 _being_read: WeakValueDictionary[Path, BinaryIO] = WeakValueDictionary()
 
 
@@ -63,7 +65,7 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
             yield stream
     except PermissionError:
         raise DsreError(path, "you may not read this file.", "Check its permissions.") from None
-    except (EOFError, OSError, zlib.error, IsalError) as error:
+    except (EOFError, OSError, zlib.error, lzma.LZMAError, _ISAL_ERROR) as error:
         raise DsreError(
             path, f"the file is damaged or cut short ({error}).", "Download or copy it again."
         ) from None

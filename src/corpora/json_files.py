@@ -50,6 +50,8 @@ def decode(content: bytes, kind: type[T], path: Path, line: int) -> T:
             f"{path}:{line}", "a value is nested hundreds of levels deep.", "Flatten or remove it."
         ) from None
     except msgspec.DecodeError as error:
+        if "UTF-8" in str(error):
+            raise DsreError(f"{path}:{line}", *NOT_UTF8) from None
         byte = re.search(r"\(byte (\d+)\)", str(error))
         line += content.rstrip().count(b"\n", 0, int(byte[1]) if byte else None)
         raise DsreError(

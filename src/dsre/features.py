@@ -9,7 +9,6 @@ from scipy import sparse
 from dsre.database import Connection
 
 _COLUMNS = 1 << 20
-_FEWEST_ROWS = 3  # a rarer feature can only help the probe to learn a row by heart
 _WINDOW, _MOST_BETWEEN = 3, 30
 
 # Other names and numbers are hidden too, so that only the wording is left.
@@ -95,5 +94,7 @@ def context_features(db: Connection) -> sparse.csr_array:
         instances.append(batch["instance"].to_numpy())
     features = sparse.vstack(parts, format="csr")
     del parts
-    common = np.flatnonzero(features.count_nonzero(axis=0) >= _FEWEST_ROWS)
+    # A rare feature mostly helps the probe to learn its rows by heart.
+    fewest_rows = np.clip(features.shape[0] // 4000, 3, 50)
+    common = np.flatnonzero(features.count_nonzero(axis=0) >= fewest_rows)
     return features[:, common][np.argsort(np.concatenate(instances))]

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-_RATE = 0.25
 _MOST_MARGIN = 10.0
 _STEPS_AN_EPOCH, _LARGEST_BATCH = 200, 2048
 
@@ -26,6 +25,7 @@ def margins_by_epoch(
     weights = np.zeros((features.shape[1], sizes.shape[1]), np.float32)
     squares = np.ones(features.shape[1], np.float32)  # Adagrad's sums, one for each feature
     batch_size = min(len(labels) // _STEPS_AN_EPOCH + 1, _LARGEST_BATCH)
+    rate = 0.6 / len(labels) ** 0.25  # a quick learner gets the wrong labels by heart too
     random = np.random.default_rng(seed)
     for _ in range(epochs):
         margins = np.empty(len(labels), np.float32)
@@ -45,7 +45,7 @@ def margins_by_epoch(
             errors[own] -= 1
             gradient = batch.T @ errors
             squares[used] += np.einsum("ij,ij->i", gradient, gradient)
-            weights[used] -= gradient * (_RATE / np.sqrt(squares[used]))[:, None]
+            weights[used] -= gradient * (rate / np.sqrt(squares[used]))[:, None]
         yield margins
 
 

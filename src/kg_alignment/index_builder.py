@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -44,7 +45,7 @@ def build_index(graph: list[Path], rules: Rules, folder: Path) -> None:
 def _add_schema(db: Connection, rules: Rules) -> None:
     types = rules.schema.types
     demonyms = tomllib.loads((_HERE / "demonyms.toml").read_text("utf-8"))
-    tables = {
+    tables: dict[str, list[Any]] = {
         "types (type, kind, type_number)": [
             (name, types[name].kind, str(number)) for number, name in enumerate(types)
         ],
@@ -54,7 +55,7 @@ def _add_schema(db: Connection, rules: Rules) -> None:
     }
     for declaration, rows in tables.items():
         columns = pa.schema(dict.fromkeys(map(str, range(declaration.count(",") + 1)), pa.string()))
-        db.register("given", shards.table(list(rows), columns))
+        db.register("given", shards.table(rows, columns))
         db.execute(f"CREATE TABLE {declaration} AS FROM given")
     db.execute("ALTER TABLE types ALTER type_number TYPE SMALLINT")
 

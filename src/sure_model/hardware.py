@@ -36,7 +36,7 @@ def uses_bf16(device: torch.device, precision: Precision = "auto") -> bool:
     if precision != "auto":
         return precision == "bf16"
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     flags = torch.cpu.get_capabilities()
     return device.type == "cpu" and bool(flags.get("avx512_bf16") or flags.get("amx_bf16"))
 

@@ -50,12 +50,24 @@ def test_the_text_report_has_relations_confusions_and_the_context_test(run, trai
         assert part in report
 
 
-def test_generation_finds_what_the_model_learned(run, trained_model):
-    assert scores(run, trained_model, TRAIN, "--method", "generate")["micro_f1"] > 30
+def test_generation_finds_what_the_model_learned(run, base_model):
+    other = made.tacred(
+        "per:title", token=["Jo", "Ray", "is", "no", "bad", "poet"], obj_type="TITLE"
+    )
+    data = made.write_array("a.json", [made.tacred(), other] * 4)
+    dsre.finetune(
+        data, "out", model=base_model, dev=data, epochs=200, freeze="nothing", calibration=False
+    )
+    predictions = dsre.predict("out", data, method="generate", constraints=False)[:2]
+    assert [(p.relation, p.score) for p in predictions] == [
+        ("per:city_of_birth", 1),
+        ("per:title", 1),
+    ]
 
 
-def test_zero_shot_with_and_without_calibration(run, base_model):
-    plain, fitted = scores(run, base_model, DEV), scores(run, base_model, DEV, "--dev", DEV)
+def test_zero_shot_with_and_without_calibration(run, sensitive_models):
+    model = sensitive_models["bart"]
+    plain, fitted = scores(run, model, DEV), scores(run, model, DEV, "--dev", DEV)
     assert plain["threshold"] is None
     assert fitted["threshold"] is not None
     assert fitted["micro_f1"] > plain["micro_f1"]

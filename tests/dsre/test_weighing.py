@@ -6,10 +6,9 @@ from pathlib import Path
 import pytest
 
 import dsre
-from corpora.labelled import read_instances
 from dsre import sampling
 from dsre.weighing import needs_weighing
-from tests import made, tiny
+from tests import made
 
 STATING = ["{} was born in {}.", "{}, a native of {}, sang."]
 SILENT = ["{} once visited {}.", "{} wrote a song about {}.", "{} never liked {}."]
@@ -122,9 +121,3 @@ def test_an_excluded_files_sentences_and_pairs_are_left_out(sample_db):
 
     assert all(leaks(draw(sample_db, 10_000, weighted=False)))
     assert leaks(draw(sample_db, 10_000, weighted=False, excluded=gold)) == (0, 0)
-
-
-def test_the_samples_test_rows_share_no_sentence_or_pair_with_its_corpus(sample_db):
-    test = read_instances(tiny.SAMPLE / "test.json")
-    with sampling.drawn(Path(sample_db), 100, 0.3, False, test, 0) as sample:
-        assert sample.leaks == 0

@@ -114,7 +114,7 @@ def test_negatives_and_pairs_with_several_labels():
 
 def test_what_is_unsure_stays_unlinked():
     assert not rows_from(
-        {"text": "Ada Byron saw New Lyme."},  # two people have this name
+        {"text": "Ada Byron saw Difference Engines Inc."},  # two people have this name
         {"text": "The William King Museum is in New Lyme. William King saw New Lyme Road."},
         {"title": "Ada Byron", "text": "Her mother was kind. She saw Springfield."},
         {"title": "Ada Byron", "text": "Then he saw Springfield."},
@@ -126,13 +126,13 @@ def test_hyperlinks_and_page_titles_tell_namesakes_apart():
         '😀 &lt;a href="ada_Byron%20(singer)"&gt;Ada&lt;/a&gt; saw <a href="New%20Lyme">it</a>.'
     )
     rows = rows_from(
-        {"text": linked}, {"title": "Ada Byron (singer)", "text": "Ada Byron of New Lyme."}
+        {"text": linked}, {"title": "Ada Byron (singer)", "text": "Ada Byron saw New Lyme."}
     )
     assert sorted(
         (r["subject"], r["subj_id"], r["relation"], r["object"], r["text"]) for r in rows
     ) == [
         ("Ada", "Q3", "per:city_of_birth", "it", "😀 Ada saw it."),
-        ("Ada Byron", "Q3", "per:city_of_birth", "New Lyme", "Ada Byron of New Lyme."),
+        ("Ada Byron", "Q3", "per:city_of_birth", "New Lyme", "Ada Byron saw New Lyme."),
     ]
 
 
@@ -226,7 +226,7 @@ def test_the_share_of_negatives_and_the_funnel(run):
     assert "Next: dsre weigh" in run("align", "a.duckdb", *files, "--negative-share", 0.1).stdout
     relations = dsre.sql("a.duckdb", "from silver")["relation"].to_pylist()
     assert relations.count("no_relation") / len(relations) == pytest.approx(0.1, abs=0.002)
-    query = "select sum(if(reason is null, count, -count))::int as kept from counts where stage = 'labels'"
+    query = "select sum(if(reason isnull, count, -count)) as kept from counts where stage='labels'"
     assert dsre.sql("a.duckdb", query).to_pylist() == [{"kept": len(relations)}]
 
 

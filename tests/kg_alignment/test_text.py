@@ -13,7 +13,7 @@ from tests import tiny
     "marked",
     [
         "J. R. R. Tolkien met Dr. Who on Feb. 15, 1988.| It rained!| Did it?",
-        "Warner Bros. Pictures is big.| He left Acme Inc.| He went to the U.S.| The U.S. Army came.",
+        "Warner Bros. Pictures won.| He left Acme Inc.| He saw the U.S.| The U.S. Army came.",
         "It was No . 95 in Singapore 's chart .| St . Louis ( pop . Unknown ) is far .",
         'He said "Go."| "No," she said.| Yahoo! is a site.',
         "A heading|\nThe text.|\n\n  More",
@@ -60,7 +60,8 @@ def test_names_hash_alike_just_when_their_words_are_alike():
 
 def test_the_dump_reader_agrees_with_qwikidata(sample_db):
     items = [
-        WikidataItem(record) for record in WikidataJsonDump(str(tiny.SAMPLE / "wikidata.json"))
+        WikidataItem({"descriptions": {}, "aliases": {}, "claims": {}} | record)
+        for record in WikidataJsonDump(str(tiny.SAMPLE / "wikidata.json"))
     ]
     expected = {
         (item.entity_id, name, claim.mainsnak.datavalue.value["id"])

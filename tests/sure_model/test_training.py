@@ -27,7 +27,9 @@ from dsre.cli import main
 from sure_model import checkpoint, recipe
 torch.set_num_threads(1)
 checkpoint.SECONDS_BETWEEN_SAVES, rate_at = 0, recipe.rate_at
-recipe.rate_at = lambda step, *rest: os.kill(os.getpid(), signal.SIGKILL) if step == 23 else rate_at(step, *rest)
+def fatal(step, *rest):
+    return os.kill(os.getpid(), signal.SIGKILL) if step == 23 else rate_at(step, *rest)
+recipe.rate_at = fatal
 main()
 """
 
@@ -151,7 +153,7 @@ def test_presets_hold_the_papers_settings_under_the_users_own(base_model):
 
 @pytest.mark.parametrize(("rows", "steps"), [(50, range(80, 200)), (70_000, range(4000, 9000))])
 def test_defaults_suit_few_rows_and_many(rows, steps):
-    settings = recipe.completed(Settings(), rows, tiny.config("bart", 10, 0, 1))
+    settings = recipe.completed(Settings(), rows, tiny.config("bart", 10, 0.0, 1.0))
     assert settings.epochs * rows // settings.batch_size in steps
     assert settings.epochs in recipe.dev_epochs(settings.epochs, rows, 22_000)
 

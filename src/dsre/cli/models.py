@@ -60,7 +60,7 @@ _input_options = _together(
     click.option(
         "--templates",
         metavar="SET",
-        help="The schema's template set: main or, for TACRED, semantic2 or structural.",
+        help="The schema's template set: main, or a variant such as structural.",
     ),
     click.option(
         "--max-length",
