@@ -59,10 +59,12 @@ def test_names_hash_alike_just_when_their_words_are_alike():
 
 
 def test_the_dump_reader_agrees_with_qwikidata(sample_db):
-    items = [
-        WikidataItem({"descriptions": {}, "aliases": {}, "claims": {}} | record)
-        for record in WikidataJsonDump(str(tiny.SAMPLE / "wikidata.json"))
-    ]
+    items = []
+    for record in WikidataJsonDump(str(tiny.SAMPLE / "wikidata.json")):
+        for claims in record.setdefault("claims", {}).values():
+            for claim in claims:
+                claim["id"] = ""  # qwikidata insists on fields that the sample leaves out
+        items.append(WikidataItem({"descriptions": {}, "aliases": {}} | record))
     expected = {
         (item.entity_id, name, claim.mainsnak.datavalue.value["id"])
         for item in items
