@@ -1,10 +1,11 @@
 """Opening users' files, plain or compressed."""
 
 import codecs
+import io
 import lzma
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -22,6 +23,16 @@ MAX_LINE_BYTES = 1 << 30
 NOT_UTF8 = ("this is not UTF-8 text.", "Check that it is the right file, and save it as UTF-8.")
 _ISAL_ERROR = cast(type[Exception], isal_zlib.error)
 _being_read: WeakValueDictionary[Path, BinaryIO] = WeakValueDictionary()
+
+
+class DamagedFile(DsreError):
+    """A compressed stream that breaks off."""
+
+
+def inner_suffix(path: Path) -> str:
+    """The suffix in lower case, under that of any compression."""
+    compressed = path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst")
+    return (path.with_suffix("") if compressed else path).suffix.lower()
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -56,17 +67,17 @@ def files_under(paths: Paths) -> list[Path]:
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[BinaryIO]:
+def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
     """The decompressed content of a file. A damaged stream becomes a message."""
     require_file(path)
     try:
         with path.open("rb") as raw, xopen(raw, "rb", threads=0) as stream:
             _being_read[path] = raw
-            yield stream
+            yield cast(io.BufferedIOBase, stream)
     except PermissionError:
         raise DsreError(path, "you may not read this file.", "Check its permissions.") from None
     except (EOFError, OSError, zlib.error, lzma.LZMAError, _ISAL_ERROR) as error:
-        raise DsreError(
+        raise DamagedFile(
             path, f"the file is damaged or cut short ({error}).", "Download or copy it again."
         ) from None
 
@@ -98,5 +109,9 @@ def text_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def opening(path: Path) -> bytes:
     """The first bytes that are not white space, by which a format is recognised."""
-    with open_bytes(path) as stream:
-        return stream.read(1 << 16).removeprefix(codecs.BOM_UTF8).lstrip()
+    start = b""
+    # Damage past the start is left for the reader, which can say on which line it is.
+    with open_bytes(path) as stream, suppress(EOFError):
+        while len(start) < 1 << 16 and (part := stream.read1(4096)):
+            start += part
+    return start.removeprefix(codecs.BOM_UTF8).lstrip()

@@ -17,6 +17,7 @@ class Document(msgspec.Struct, frozen=True, gc=False):
     title: str
     text: str
     links: tuple[Link, ...] = ()
+    wikitext: bool = False  # the text is still markup, since parsing it is work for a worker
 
 
 class Mention(msgspec.Struct, frozen=True, gc=False):

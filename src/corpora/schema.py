@@ -136,7 +136,7 @@ def steps(path: str) -> list[Step]:
     for part in path.split("/"):
         if not (match := _STEP.fullmatch(part.strip())):
             raise ValueError(path)
-        parsed.append(Step(match[2], bool(match[1]), bool(match[3])))
+        parsed.append(Step(match[2].upper(), bool(match[1]), bool(match[3])))
     return parsed
 
 

@@ -2,8 +2,10 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from corpora.errors import DsreError
 from corpora.files import PathArg, Paths, files_under
@@ -11,7 +13,8 @@ from corpora.outputs import resumable_work
 from corpora.schema import DEFAULT_SCHEMA, Schema, load_schema
 from dsre import database
 from dsre.defaults import ALIGN_NEGATIVE_SHARE
-from kg_alignment import pipeline
+from dsre.graph_inputs import copy_stored_graphs, graph_from
+from kg_alignment import pipeline, property_schema
 
 _FUNNEL = ["entities", "documents", "sentences", "mentions", "pairs", "labels"]
 # The first count that is 0 tells why nothing aligned.
@@ -64,33 +67,72 @@ class Alignment:
 
 def align(
     db: PathArg,
-    kg: Paths,
+    kg: PathArg | Iterable[Any],
     corpus: Paths,
     *,
     schema: Schema | PathArg | None = None,
-    workers: int | None = None,
+    properties: Iterable[str] = (),
     negative_share: float = ALIGN_NEGATIVE_SHARE,
+    spacy_model: str | None = None,
+    allow_partial: bool = False,
+    contact: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
 ) -> Alignment:
-    """Label the sentences of `corpus` with the facts of `kg`, in a new or an existing database."""
-    path, inputs = Path(db), {"kg": files_under(kg), "corpus": files_under(corpus)}
+    """Label the sentences of `corpus` with the facts of `kg`, in a new or an existing database.
+
+    `kg` is one or more paths, "wikidata" for its API, or `qwikidata` entities.
+    """
+    path, graph = Path(db), graph_from(kg, contact, allow_partial)
+    inputs = {"kg": list(graph.files), "corpus": files_under(corpus)}
     if not 0 <= negative_share < 1:
         raise DsreError("negative share", f"{negative_share} is out of range.", "Give 0 to 0.99.")
-    schema = _schema_for(path, schema)
+    settings = {
+        "negative_share": negative_share,
+        "spacy_model": spacy_model,
+        "allow_partial": allow_partial,
+        "wikidata_api": bool(graph.api),
+    }
+    labels = _schema_for(path, schema, list(properties))
     with resumable_work(path, ("graph-", "index-", "text-")) as folder:
-        aligned = pipeline.align(inputs["kg"], inputs["corpus"], schema, folder, workers)
+        copy_stored_graphs(graph, labels, folder)
+        aligned = pipeline.align(
+            graph,
+            inputs["corpus"],
+            labels,
+            folder,
+            workers=workers,
+            scheduler=scheduler,
+            spacy_model=spacy_model,
+        )
         dead_end = next((step for step in _DEAD_ENDS if not aligned.counts[step]), None)
         if not dead_end:
-            return _store(path, schema, aligned, inputs, negative_share)
+            return _store(path, aligned, inputs, settings)
     cause, fix = _DEAD_ENDS[dead_end]
     raise DsreError(", ".join(map(str, inputs["corpus"][:3])), f"nothing aligned: {cause}", fix)
 
 
-def _schema_for(path: Path, given: Schema | PathArg | None) -> Schema:
+def _schema_for(
+    path: Path, given: Schema | PathArg | None, properties: list[str]
+) -> Schema | dict[str, str]:
+    """A schema, or the properties and their names from which to make the `wikidata` one."""
+    by_properties = given == property_schema.NAME
+    if properties and not by_properties:
+        raise DsreError("--property", "only one schema takes this.", "Add --schema wikidata.")
+    named = {
+        key.strip().upper(): name.strip() for key, _, name in (p.partition("=") for p in properties)
+    }
     if not path.exists():
-        return load_schema(given or DEFAULT_SCHEMA)
+        return named if by_properties else load_schema(given or DEFAULT_SCHEMA)
     with database.opened(path, write=True) as db:  # finds out now if the file is held
         stored = database.stored_schema(db)
-    if given and load_schema(given) != stored:
+    if by_properties:
+        same = stored.name == given and (
+            not named or {*named, stored.no_relation} == {*stored.labels}
+        )
+    else:
+        same = not given or load_schema(given) == stored
+    if not same:
         raise DsreError(
             path,
             f"this database has another schema, named {stored.name!r}.",
@@ -100,9 +142,9 @@ def _schema_for(path: Path, given: Schema | PathArg | None) -> Schema:
 
 
 def _store(
-    path: Path, schema: Schema, aligned: pipeline.Aligned, inputs: object, negative_share: float
+    path: Path, aligned: pipeline.Aligned, inputs: object, settings: dict[str, Any]
 ) -> Alignment:
-    with database.opened_or_created(path, schema) as db:
+    with database.opened_or_created(path, aligned.schema) as db:
         db.execute("SET memory_limit = '3GB'")
         for name, files in aligned.files.items():
             db.execute("SET VARIABLE files_of_" + name + " = ?", [files])
@@ -111,7 +153,7 @@ def _store(
                 f"getvariable('files_of_{name}'), filename = {name == 'rows'})"
             )
         run = database.next_run(db)
-        database.run_step(db, "load_alignment", run=run, negative_share=negative_share)
+        database.run_step(db, "load_alignment", run=run, negative_share=settings["negative_share"])
         fresh, positives, negatives = database.first_row(db, "FROM sizes")
         [relations] = database.first_row(
             db,
@@ -123,5 +165,5 @@ def _store(
         counts["labels/negative_not_drawn"] = fresh - positives - negatives
         counts = Counter({k: n for k, n in counts.items() if n and k.partition("/")[0] in _FUNNEL})
         if positives:
-            database.record_run(db, "align", inputs, {"negative_share": negative_share}, counts)
+            database.record_run(db, "align", inputs, settings, counts)
     return Alignment(path, positives, negatives, relations, dict(counts))

@@ -39,17 +39,21 @@ def _connect(path: Path, read_only: bool) -> Iterator[Connection]:
         raise DsreError(path, str(error), "Check the file, and the space on the disk.") from None
 
 
+def is_duckdb(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(12)[8:] == b"DUCK"
+
+
 @contextmanager
 def opened(path: Path, *, write: bool = False) -> Iterator[Connection]:
     """An existing database. With `write`, all changes are committed together or not at all."""
     if not path.exists():
         raise DsreError(path, "no such database.", "Check the path, or make one with `dsre align`.")
     not_ours = DsreError(path, "this holds something that is not a dsre database.", _MAKE_ONE)
-    if not path.is_file():
+    if not is_duckdb(path):  # DuckDB would also open a CSV or JSON file
         raise not_ours
-    with path.open("rb") as file:  # DuckDB would also open a CSV or JSON file
-        if file.read(12)[8:] != b"DUCK":
-            raise not_ours
     with _connect(path, not write) as db:
         try:
             [(version,)] = db.execute("SELECT value FROM meta WHERE key = 'format'").fetchall()

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpora.documents import read_documents
+from corpora.documents.wikitext import as_prose
 from corpora.files import bytes_read
 from corpora.records import Document
 from corpora.schema import Schema
@@ -38,14 +39,16 @@ ROWS = pa.schema(
 )
 
 
-def corpus_tasks(files: Iterable[Path], index: Path, schema: Schema) -> Iterator[Task]:
+def corpus_tasks(
+    files: Iterable[Path], index: Path, schema: Schema, tagger: str | None
+) -> Iterator[Task]:
     """Shards follow from the documents alone, so the result is the same for any workers."""
     encoded_schema = msgspec.json.encode(schema)
 
     def task(documents: list[Document], size: int) -> Task:
         encoded = msgspec.msgpack.encode(documents)
-        name = blake2b(index.name.encode() + encoded, digest_size=10).hexdigest()
-        arguments = (encoded, index, encoded_schema)
+        name = blake2b(f"{index.name} {tagger}".encode() + encoded, digest_size=10).hexdigest()
+        arguments = (encoded, index, encoded_schema, tagger)
         return Task(index.with_name(f"text-{name}"), align_shard, arguments, size)
 
     documents, characters, earlier_files, reported = [], 0, 0, 0
@@ -67,11 +70,14 @@ def open_index(folder: Path, schema: bytes) -> Index:
     return Index(folder, Rules(msgspec.json.decode(schema, type=Schema)))
 
 
-def align_shard(encoded: bytes, index_folder: Path, schema: bytes) -> Result:
+def align_shard(encoded: bytes, index_folder: Path, schema: bytes, tagger: str | None) -> Result:
     index = open_index(index_folder, schema)
     documents = msgspec.msgpack.decode(encoded, type=list[Document])
+    documents = [as_prose(document) if document.wikitext else document for document in documents]
     counts, rows = Counter(documents=len(documents)), []
-    for origin, (title, text, mentions) in enumerate(linked_sentences(index, documents, counts)):
+    for origin, (title, text, mentions) in enumerate(
+        linked_sentences(index, documents, counts, tagger)
+    ):
         pairs = counts["pairs"]
         for subj, obj, *label in label_pairs(index, text, mentions, counts):
             spans = (subj.start, subj.end, obj.start, obj.end)
@@ -95,7 +101,7 @@ def align_shard(encoded: bytes, index_folder: Path, schema: bytes) -> Result:
 
 
 def linked_sentences(
-    index: Index, documents: list[Document], counts: Counter[str]
+    index: Index, documents: list[Document], counts: Counter[str], tagger: str | None = None
 ) -> Iterator[tuple[str, str, list[Linked]]]:
     """The title, text and mentions of each sentence in the documents that could yield a row."""
     found = index.find_names("\n".join(document.text for document in documents))
@@ -115,7 +121,9 @@ def linked_sentences(
             or subject is not None
             or any(m.type in subject_types for *_, hit in hits for m in index.meanings(hit))
         ):
-            for text, mentions in _link_document(index, document, subject, hits, counts):
+            for text, mentions in _link_document(
+                Linker(index, document, subject, tagger), index, document, hits, counts
+            ):
                 yield document.title, text, mentions
         else:
             counts[
@@ -126,13 +134,9 @@ def linked_sentences(
 
 
 def _link_document(
-    index: Index,
-    document: Document,
-    subject: int | None,
-    hits: list[list[int]],
-    counts: Counter[str],
+    linker: Linker, index: Index, document: Document, hits: list[list[int]], counts: Counter[str]
 ) -> Iterator[tuple[str, list[Linked]]]:
-    linker, text = Linker(index, document, subject), document.text
+    text = document.text.replace("\xa0", " ")  # offsets stay the same
     targets = index.pages([link.target for link in document.links]) if document.links else []
     links = [
         (link.start, link.end, page) for link, page in zip(document.links, targets, strict=True)
@@ -158,7 +162,6 @@ def _link_document(
         if end - start > MOST_CHARACTERS or len(names) > MOST_NAMES:
             counts["sentences/too_long"] += 1
             continue
-        sentence = text[start:end]
-        mentions = linker.link(sentence, linked, names, text[start - 1 : start] == "\n")
+        mentions = linker.link(text[start:end], linked, names, text[start - 1 : start] == "\n")
         counts["mentions"] += len(mentions)
-        yield sentence, mentions
+        yield document.text[start:end], mentions

@@ -1,5 +1,12 @@
--- From the views `entities` and `statements` to what the index holds. The schema comes in as the
--- tables `types`, `classes` and `implied_types`.
+-- From the views `entities` and `given_statements` to what the index holds. The schema comes in as
+-- the tables `types`, `classes` and `implied_types`.
+
+-- One row per statement. One that points to a merged item points to what that became.
+CREATE TABLE merges AS
+SELECT subject AS object, min(object) AS successor FROM given_statements WHERE property = 'REDIRECT' GROUP BY subject;
+CREATE VIEW statements AS
+SELECT subject, property, coalesce(successor, object) AS object, value
+FROM given_statements LEFT JOIN merges USING (object);
 
 -- One row per class and type that it falls under. The bound on depth also ends subclass cycles.
 CREATE TABLE subclasses AS SELECT subject, object FROM statements WHERE property = 'P279';
@@ -16,7 +23,9 @@ SELECT class, type, min(depth) AS depth FROM below GROUP BY ALL;
 -- One row per reason to give an entity a type. The lowest `doubt` wins.
 CREATE VIEW type_evidence AS
 SELECT subject AS id, type, depth AS doubt
-FROM statements JOIN class_types ON property = 'P31' AND object = class
+FROM statements JOIN class_types ON property = 'P31' AND upper(object) = class
+UNION ALL
+SELECT id, type, 200 FROM entities, classes WHERE class = '*' AND NOT regexp_full_match(id, 'P\d+')
 UNION ALL
 -- The graph's classes are loose for nouns such as job titles, and extracts may lack them
 -- altogether. Then what a property points to, or from, tells the type.
@@ -97,3 +106,11 @@ SELECT number, origin::TINYINT AS origin, name FROM (
     END
 )
 WHERE regexp_matches(name, '\pL') AND (length(name) > 2 OR name = upper(name) OR origin = 0);
+
+-- One row per title that a hyperlink to an entity may have.
+CREATE VIEW titles AS
+SELECT number, 0::TINYINT AS origin, name FROM typed JOIN (
+    SELECT id, title AS name FROM entities WHERE title IS NOT NULL
+    UNION ALL
+    SELECT id, name FROM entities JOIN redirects USING (title)
+) USING (id);

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from corpora.documents import mediawiki
+from corpora.files import opening
 from corpora.outputs import staged
 from corpora.schema import steps
 from kg_alignment import shards
@@ -24,7 +27,7 @@ _BATCH_ROWS = 200_000
 Connection = duckdb.DuckDBPyConnection
 
 
-def build_index(graph: list[Path], rules: Rules, folder: Path) -> None:
+def build_index(graph: list[Path], corpus: list[Path], rules: Rules, folder: Path) -> None:
     """The work happens in a database on disk, so that the graph need not fit in memory."""
     with staged(folder) as draft:
         draft.mkdir()
@@ -32,14 +35,27 @@ def build_index(graph: list[Path], rules: Rules, folder: Path) -> None:
             draft.with_name("scratch.duckdb"), config={"memory_limit": "3GB"}
         ) as db:
             db.execute("SET enable_progress_bar = false")
-            for name in ("entities", "statements"):
-                db.read_parquet(shards.files(graph, name)).create_view(name)
+            db.read_parquet(shards.files(graph, "entities")).create_view("entities")
+            db.read_parquet(shards.files(graph, "statements")).create_view("given_statements")
+            _add_redirects(db, corpus)
             _add_schema(db, rules)
             db.execute((_HERE / "graph.sql").read_text("utf-8"))
             _follow_paths(db, rules)
             db.sql("SELECT number, id FROM typed").write_parquet(str(draft / ENTITY_IDS))
             for name, array in _arrays(db, rules):
                 np.save(draft / name, array)
+
+
+def _add_redirects(db: Connection, corpus: list[Path]) -> None:
+    """A hyperlink often goes through a redirect, and only an XML dump tells where that leads."""
+    db.execute("CREATE TABLE redirects (name VARCHAR, title VARCHAR)")
+    for file in (file for file in corpus if mediawiki.is_dump(opening(file))):
+        redirects = mediawiki.read_redirects(file)
+        while batch := list(islice(redirects, _BATCH_ROWS)):
+            db.register(
+                "batch", shards.table(batch, pa.schema({"a": pa.string(), "b": pa.string()}))
+            )
+            db.execute("INSERT INTO redirects FROM batch")
 
 
 def _add_schema(db: Connection, rules: Rules) -> None:
@@ -49,7 +65,9 @@ def _add_schema(db: Connection, rules: Rules) -> None:
         "types (type, kind, type_number)": [
             (name, types[name].kind, str(number)) for number, name in enumerate(types)
         ],
-        "classes (class, type)": [(c, name) for name in types for c in types[name].classes],
+        "classes (class, type)": [
+            (c.upper(), name) for name in types for c in (name, *types[name].classes)
+        ],
         "implied_types (property, side, type)": rules.implied_types(),
         "built_in_demonyms (demonym, country)": [(d, c) for d in demonyms for c in demonyms[d]],
     }
@@ -114,10 +132,7 @@ def _arrays(db: Connection, rules: Rules) -> Iterator[tuple[str, np.ndarray]]:
     yield "fact_targets", targets[order]
     del subjects, paths, targets, order
 
-    titles = (
-        "SELECT number, 0::TINYINT AS origin, title AS name FROM entities JOIN typed USING (id)"
-    )
-    yield from _names(db, f"{titles} WHERE title IS NOT NULL", "title", np.asarray(nodes["fame"]))
+    yield from _names(db, "FROM titles", "title", np.asarray(nodes["fame"]))
     yield from _names(db, "FROM names", "name", np.asarray(nodes["fame"]))
 
 

@@ -9,6 +9,7 @@ from kg_alignment.boundaries import is_whole, with_closing_stop
 from kg_alignment.index import ALIAS_NAME, DEMONYM, LABEL, Index, Meaning
 from kg_alignment.mentions import Linked, Way, is_free
 from kg_alignment.page_subject import PageSubject
+from kg_alignment.tagger import tagged
 
 _CAPITALISED = re.compile(r"[^\W\d_a-z][\w-]+")
 _NO_SURNAME = re.compile(r" (?:of|the|[IVX]+)\b|,")
@@ -21,7 +22,10 @@ _MOST_CHECKED = 20
 class Linker:
     """Links the sentences of one document, in order."""
 
-    def __init__(self, index: Index, document: Document, subject: int | None) -> None:
+    def __init__(
+        self, index: Index, document: Document, subject: int | None, tagger: str | None
+    ) -> None:
+        self._tagger = tagger
         self._index, self._kinds = index, index.rules.kinds
         self._subject = None if subject is None else PageSubject(index, subject, document)
         self._page_entity = subject
@@ -40,6 +44,8 @@ class Linker:
             linked += [opening] if opening and is_free(opening.start, opening.end, linked) else []
         self._is_first = False
         self._link_names(text, linked, list(self._whole_names(text, hits)))
+        if self._tagger and any(is_free(start, end, linked) for start, end, _ in hits):
+            self._link_tagged(self._tagger, text, linked)
         for mention in linked:
             if mention.target not in self._seen and self._kinds[mention.type] not in _MODIFIERS:
                 self._remember(mention.target, text[mention.start : mention.end])
@@ -108,9 +114,12 @@ class Linker:
         if not waiting:
             return
         anchors = {m.target for m in linked} | {self._page_entity}
-        anchors |= {
-            w[3].entity for w in waiting if w[3] and self._kinds[w[3].type] not in _MODIFIERS
-        }
+        # A name with only one meaning anchors others too, so that two that the graph ties bear
+        # each other out.
+        likely = [
+            unique or (len(meanings) == 1 and meanings[0]) for *_, meanings, unique in waiting
+        ]
+        anchors |= {m.entity for m in likely if m and self._kinds[m.type] not in _MODIFIERS}
         context = [entity for entity in anchors if entity is not None]
         for start, end, meanings, unique in waiting:
             if len(meanings) == 1 and unique:
@@ -120,15 +129,25 @@ class Linker:
             elif unique:
                 settle(start, end, unique, "unique")
 
+    def _link_tagged(self, tagger: str, text: str, linked: list[Linked]) -> None:
+        """A tagger's span and type make a name sure enough if one entity of the type has it."""
+        spans = [span for span in tagged(tagger, text) if is_free(span[0], span[1], linked)]
+        names = self._index.names([text[start:end] for start, end, _ in spans])
+        for (start, end, types), name in zip(spans, names, strict=True):
+            fitting = (
+                [m for m in self._index.meanings(name) if m.type in types] if name >= 0 else []
+            )
+            if len(fitting) == 1:
+                linked.append(Linked(start, end, fitting[0].type, fitting[0].entity, "tagger"))
+
     def _neighbour(self, meanings: tuple[Meaning, ...], context: list[int]) -> Meaning | None:
         """The meaning that the graph ties most closely to the page's subject and the sentence."""
         best, best_support = None, 0
         neighbours = self._index.neighbours
         for rank, meaning in enumerate(meanings):
             entity, support = meaning.entity, 0
+            points_back = rank < _MOST_CHECKED and (meaning.origin == LABEL or len(meanings) == 1)
             for other in context:
-                # Much points to a famous entity, such as a country, so that says little.
-                points_back = rank < _MOST_CHECKED and meaning.origin == LABEL
                 if entity in neighbours(other):
                     support += 4 if other == self._page_entity else 2
                 elif points_back and other in neighbours(entity) and not self._is_famous(other):
@@ -138,6 +157,7 @@ class Linker:
         return best
 
     def _is_famous(self, entity: int) -> bool:
+        """Much points to such an entity, a country say, so that tells little."""
         return entity != self._page_entity and self._index.fame(entity) >= 10 * _FAME_FOR_ONE_WORD
 
     def _unique(

@@ -5,7 +5,9 @@ from typing import Literal
 import msgspec
 
 # How a mention was linked, from the most certain way to the least.
-Way = Literal["link", "page", "seen", "neighbour", "unique", "short", "pronoun", "literal"]
+Way = Literal[
+    "link", "page", "seen", "neighbour", "unique", "tagger", "short", "pronoun", "literal"
+]
 
 
 class Linked(msgspec.Struct, gc=False):

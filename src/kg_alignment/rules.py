@@ -62,10 +62,9 @@ class Rules:
             (self.kinds[name] for name in objects if self.kinds[name] in LITERAL_KINDS), None
         )
 
-    def literal_properties(self) -> frozenset[str]:
-        return frozenset(
-            steps(path)[-1].property for path in self.paths if self.literal_kinds[path]
-        )
+    def literal_properties(self) -> dict[str, str]:
+        """The properties that end in a literal, with its kind."""
+        return {steps(path)[-1].property: kind for path, kind in self.literal_kinds.items() if kind}
 
     def implied_types(self) -> list[tuple[str, str, str]]:
         """Where a property leaves one choice for the type of a statement's subject or object."""

@@ -5,9 +5,10 @@ import multiprocessing
 import os
 import signal
 import threading
+import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +20,11 @@ from corpora.errors import DsreError
 from corpora.outputs import staged
 
 _COUNTS = "counts.json"
+_WORKER_DIED = (
+    "A worker died, perhaps for lack of memory.",
+    "Run the same command to go on from the finished shards, with fewer --workers if need be."
+    ' In a script, call dsre.align under `if __name__ == "__main__":`.',
+)
 
 
 class Result(NamedTuple):
@@ -42,13 +48,21 @@ def files(shards: Iterable[Path], name: str) -> list[str]:
     return [str(shard / f"{name}.parquet") for shard in shards]
 
 
+def write_counts(shard: Path, counts: Counter[str]) -> None:
+    (shard / _COUNTS).write_text(json.dumps(counts))
+
+
+def summed_counts(shards: Iterable[Path]) -> Counter[str]:
+    return sum((Counter(json.loads((shard / _COUNTS).read_text())) for shard in shards), Counter())
+
+
 def _do(task: Task) -> None:
     result = task.function(*task.arguments)
     with staged(task.folder) as draft:
         draft.mkdir()
         for name, content in result.tables.items():
             pq.write_table(content, draft / f"{name}.parquet", compression="zstd")
-        (draft / _COUNTS).write_text(json.dumps(result.counts))
+        write_counts(draft, result.counts)
 
 
 def _start_worker() -> None:
@@ -64,7 +78,7 @@ def _start_worker() -> None:
 
 
 class Workers(NamedTuple):
-    pool: ProcessPoolExecutor | None
+    pool: Executor | None
     size: int
 
     def run(self, tasks: Iterable[Task], bar: Any) -> tuple[list[Path], Counter[str]]:
@@ -91,15 +105,36 @@ class Workers(NamedTuple):
                 bar.update(task.size)
             started.add(task.folder)
         wait_until(0)
-        counts: Counter[str] = Counter()
-        for folder in folders:
-            counts.update(json.loads((folder / _COUNTS).read_text()))
-        return folders, counts
+        return folders, summed_counts(folders)
 
 
 @contextmanager
-def workers(count: int | None) -> Iterator[Workers]:
+def _cluster(address: str) -> Iterator[Workers]:
+    try:
+        import distributed
+    except ImportError:
+        raise DsreError("--scheduler", "this needs Dask.", "Install dsre's `dask` extra.") from None
+    try:
+        client = distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise DsreError(
+            address, f"no Dask scheduler answers ({error}).", "Check the address."
+        ) from None
+    with client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # a shard carries its input
+        try:
+            yield Workers(client.get_executor(pure=False), max(sum(client.nthreads().values()), 4))
+        except distributed.KilledWorker:
+            raise DsreError(None, *_WORKER_DIED) from None
+
+
+@contextmanager
+def workers(count: int | None, scheduler: str | None = None) -> Iterator[Workers]:
     """By default one for each core. A single worker is this process itself."""
+    if scheduler:
+        with _cluster(scheduler) as cluster:
+            yield cluster
+        return
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     count = count or cores or 1
     if count == 1:
@@ -110,11 +145,6 @@ def workers(count: int | None) -> Iterator[Workers]:
     try:
         yield Workers(pool, count)
     except BrokenExecutor:
-        raise DsreError(
-            None,
-            "A worker died, perhaps for lack of memory.",
-            "Run the same command to go on from the finished shards, with fewer --workers if need"
-            ' be. In a script, call dsre.align under `if __name__ == "__main__":`.',
-        ) from None
+        raise DsreError(None, *_WORKER_DIED) from None
     finally:
         pool.shutdown(cancel_futures=True)

@@ -22,8 +22,9 @@ ENTITIES = pa.schema(
     }
 )
 STATEMENTS = pa.schema(dict.fromkeys(["subject", "property", "object", "value"], pa.string()))
-LAYOUT = "Give a Wikidata JSON dump, or an extract with one entity a line."
+LAYOUT = "Give a Wikidata JSON dump or extract, or tables of names and triples as .csv or .tsv."
 
+REDIRECT = "REDIRECT"  # stands as the property from a merged item to the one that it became
 _DEMONYM, _SHORT_NAME = "P1549", "P1813"
 _TIME = re.compile(r"([+-]?\d+)-(\d\d)-(\d\d)")
 _YEAR, _MONTH, _DAY = 9, 10, 11
@@ -84,20 +85,24 @@ class _Entity(msgspec.Struct, gc=False):
     aliases: _Aliases | tuple[()] = ()
     sitelinks: _Sitelinks | tuple[()] = ()
     claims: dict[str, list[_Statement]] | tuple[()] = ()
+    entity: str | None = None  # with `redirect`, the record of an item merged into another
+    redirect: str | None = None
     entities: dict[str, "_Entity"] | None = None  # the API wraps its records in this
 
 
 _DECODER = msgspec.json.Decoder(_Entity)
 
 
-def read_block(block: bytes, path: Path, line: int, whole: bool, wanted: frozenset[str]) -> Result:
+def read_block(block: bytes, path: Path, line: int, whole: bool, wanted: dict[str, str]) -> Result:
     """Tables from lines of a dump that start at `line`, or from one `whole` JSON text.
 
     Every statement that points to an item is kept, and the literal values of `wanted` properties.
     """
     entities, statements = [], list[tuple[str, str, str | None, str | None]]()
     for entity in _records(block, path, line, whole):
-        if not entity.id or not entity.id.startswith("Q"):
+        if entity.entity and entity.redirect:
+            statements.append((entity.entity, REDIRECT, entity.redirect, None))
+        if not entity.id or not entity.id.startswith(("Q", "P")):
             continue
         texts: dict[str, list[str]] = {_DEMONYM: [], _SHORT_NAME: []}
         for name, claims in entity.claims.items() if entity.claims else ():
@@ -133,9 +138,15 @@ def _records(block: bytes, path: Path, line: int, whole: bool) -> Iterator[_Enti
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             records = _slowly(text, path, number)
         for record in records:
-            if record.entities is None and not (record.id and re.match(r"[QPLM]\d", record.id)):
+            if record.entities is None and not re.match(
+                r"[QPLM]\d", record.id or record.entity or ""
+            ):
                 raise DsreError(f"{path}:{number}", "this is not a Wikidata entity.", LAYOUT)
-            yield from [record] if record.entities is None else record.entities.values()
+            yield record
+            for asked, entity in (record.entities or {}).items():
+                yield entity
+                if entity.id and entity.id != asked:
+                    yield _Entity(entity=asked, redirect=entity.id)
 
 
 def _slowly(text: bytes, path: Path, line: int) -> list[_Entity]:

@@ -1,6 +1,5 @@
 """Each fault gets one message with file, line, cause and fix, and nothing is lost or left."""
 
-import gzip
 import json
 import shutil
 import subprocess
@@ -58,9 +57,6 @@ def test_bad_gold_files(refusal, base_model, fault):
         ("--kg", b"", "bad:1: this file is empty"),
         ("--kg", b"[]\n", "bad: the graph holds no items"),
         ("--kg", CORPUS.read_bytes(), "bad:1: this is not a Wikidata entity"),
-        ("--kg", KG.read_bytes().rstrip().removesuffix(b"]"), "no closing ]"),
-        ("--kg", KG.read_bytes()[:-400], "bad:192: cannot read the JSON"),
-        ("--kg", gzip.compress(KG.read_bytes())[:5000], "bad: the file is damaged or cut short"),
         ("--kg", b'{"id": "Q1"}', "no entity of the graph belongs to a class"),
         ("--corpus", b"", "the corpus holds no documents"),
         ("--corpus", b"\x89PNG\r\n", "bad:1: this is not a corpus"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import dsre
-from kg_alignment import corpus, dumps
+from kg_alignment import corpus, graph_sources
 from tests import made, tiny
 from tests.made import date, item
 
@@ -112,6 +112,22 @@ def test_negatives_and_pairs_with_several_labels():
     assert dropped == [{"stage": "pairs", "reason": "related_in_another_way", "count": 2}]
 
 
+def test_two_short_names_that_the_graph_ties_bear_each_other_out():
+    graph = [*GRAPH, item("Q70", "Nokia", "company", P159="Q71"), item("Q71", "Espoo", "city")]
+    assert labels("Nokia is based in Espoo. Ohio is not.", "", graph=graph) == {
+        ("Nokia", "org:city_of_headquarters", "Espoo")
+    }
+
+
+def test_a_no_break_space_is_a_space():
+    assert labels(
+        "The William King\xa0Museum of New Lyme.\nWilliam\xa0King saw Ada\xa0Byron.", ""
+    ) == {
+        ("William\xa0King", "per:spouse", "Ada\xa0Byron"),
+        ("Ada\xa0Byron", "per:spouse", "William\xa0King"),
+    }
+
+
 def test_what_is_unsure_stays_unlinked():
     assert not rows_from(
         {"text": "Ada Byron saw Difference Engines Inc."},  # two people have this name
@@ -186,7 +202,7 @@ def test_other_forms_of_the_same_files_give_the_same_rows(sample_db):
 
 def test_workers_and_shard_sizes_change_nothing(sample_db, monkeypatch):
     monkeypatch.setattr(corpus, "SHARD_CHARACTERS", 5000)
-    monkeypatch.setattr(dumps, "BLOCK_BYTES", 50_000)
+    monkeypatch.setattr(graph_sources, "BLOCK_BYTES", 50_000)
     dsre.align("two.duckdb", tiny.SAMPLE / "wikidata.json", tiny.SAMPLE / "corpus.jsonl", workers=2)
     assert silver("two.duckdb") == silver(sample_db)
     assert not Path("two.duckdb.partial").exists()

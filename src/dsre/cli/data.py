@@ -21,14 +21,16 @@ SEED = click.IntRange(0, 2**32 - 1)
     multiple=True,
     required=True,
     metavar="PATH",
-    help="A Wikidata JSON dump or extract, or a folder of them. Repeats.",
+    help="A Wikidata JSON dump, tables of names and triples, a folder of them, an earlier"
+    " database, or the word wikidata for its API. Repeats.",
 )
 @click.option(
     "--corpus",
     multiple=True,
     required=True,
     metavar="PATH",
-    help="JSON lines or WikiExtractor output, or a folder of them. Repeats.",
+    help="JSON lines, a MediaWiki dump, WikiExtractor output, Parquet, CSV, text, a DocBin, or a"
+    " folder of them. Repeats.",
 )
 @click.option(
     "--schema",
@@ -41,6 +43,25 @@ SEED = click.IntRange(0, 2**32 - 1)
     type=click.FloatRange(0, 0.99),
     default=defaults.ALIGN_NEGATIVE_SHARE,
     help="The share of new rows that are no_relation, if there are enough.",
+)
+@click.option(
+    "--property",
+    "properties",
+    multiple=True,
+    metavar="ID[=NAME]",
+    help="With --schema wikidata, a property to label. Repeats.",
+)
+@click.option(
+    "--spacy-model",
+    metavar="NAME|DIR",
+    help="A spaCy model whose entities settle names that are unsure.",
+)
+@click.option(
+    "--allow-partial", is_flag=True, help="Use what there is of a dump that is cut short."
+)
+@click.option("--contact", metavar="EMAIL|URL", help="Yours, for the requests of --kg wikidata.")
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, over a shared file system."
 )
 def align(**options: Any) -> None:
     """Label a corpus's sentences with a graph's facts.

@@ -48,8 +48,7 @@ FROM fresh SEMI JOIN instances USING (sentence)
 ORDER BY sentence;
 
 INSERT INTO entities BY NAME
-SELECT DISTINCT ON (id) * FROM new_entities SEMI JOIN new_ids USING (id) ANTI JOIN entities USING (id);
+SELECT * FROM new_entities ANTI JOIN entities USING (id)
+QUALIFY row_number() OVER (PARTITION BY id) = 1;
 
-INSERT INTO statements
-SELECT * FROM new_statements SEMI JOIN new_ids ON subject = id
-EXCEPT FROM statements;
+INSERT INTO statements FROM new_statements EXCEPT FROM statements;

@@ -25,7 +25,7 @@ CREATE TABLE counts (
     count BIGINT NOT NULL -- How many
 );
 
--- One row per item of the graph that has one of the schema's types.
+-- One row per item or property of the graph, whatever its type, so that another schema can use it.
 CREATE TABLE entities (
     id VARCHAR NOT NULL, -- Q-id
     label VARCHAR, -- English name
@@ -34,7 +34,7 @@ CREATE TABLE entities (
     title VARCHAR -- Of its English Wikipedia page
 );
 
--- One row per statement about those entities: all that point to an item, and the schema's literals.
+-- One row per statement of the graph: all that point to an item, and the schema's literals.
 CREATE TABLE statements (
     subject VARCHAR NOT NULL, -- Q-id
     property VARCHAR NOT NULL, -- P-id
@@ -63,7 +63,7 @@ CREATE TABLE instances (
     obj_id VARCHAR, -- The object's Q-id; null for a literal
     subj_type VARCHAR, -- The subject's entity type
     obj_type VARCHAR, -- The object's entity type
-    subj_link VARCHAR, -- How the subject was linked: link, page, seen, neighbour, unique, short or pronoun
+    subj_link VARCHAR, -- How the subject was linked: link, page, seen, neighbour, unique, tagger, short or pronoun
     obj_link VARCHAR, -- How the object was linked: as for subj_link, or literal
     relation VARCHAR NOT NULL, -- The label
     property VARCHAR -- The property path that gave the label; null for no relation

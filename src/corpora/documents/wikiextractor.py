@@ -1,16 +1,15 @@
-"""Readers of unlabelled text: JSON lines and WikiExtractor's output, told apart by content."""
+"""JSON lines, and WikiExtractor's output in both its forms."""
 
 import html
 import re
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import unquote
 
 import msgspec
 
+from corpora.documents.mediawiki import page_title
 from corpora.errors import DsreError
-from corpora.files import opening, text_lines
+from corpora.files import text_lines
 from corpora.json_files import convert, json_records
 from corpora.records import Document, Link
 
@@ -24,27 +23,7 @@ class _JsonDocument(msgspec.Struct):
     title: str | int | None = None
 
 
-def read_documents(path: Path) -> Iterator[Document]:
-    start = opening(path)
-    if start.startswith(b"<doc"):
-        return _read_doc_tags(path)
-    if not start or start.startswith((b"{", b"[")):
-        return _read_json(path)
-    raise DsreError(
-        f"{path}:1",
-        "this is not a corpus that dsre knows.",
-        f"Give UTF-8 JSON lines or WikiExtractor's output. {_JSON_LAYOUT}",
-    )
-
-
-def page_title(target: str) -> str:
-    """The title that MediaWiki takes a link's target to mean."""
-    name = unicodedata.normalize("NFC", unquote(target)).partition("#")[0].replace("_", " ")
-    name = " ".join(name.removeprefix(":").split())
-    return name if name.startswith("ß") else name[:1].upper() + name[1:]
-
-
-def _read_json(path: Path) -> Iterator[Document]:
+def read_json(path: Path) -> Iterator[Document]:
     for place, record in json_records(path):
         if isinstance(record, dict) and not ("text" in record and "title" in record):
             record = {key.strip().lower(): value for key, value in record.items()}
@@ -52,7 +31,7 @@ def _read_json(path: Path) -> Iterator[Document]:
         yield _document(str(fields.title or ""), fields.text or "")
 
 
-def _read_doc_tags(path: Path) -> Iterator[Document]:
+def read_doc_tags(path: Path) -> Iterator[Document]:
     """WikiExtractor's default form is not XML: it has no root, and titles are not escaped."""
     title, opened, lines = "", 0, list[str]()
     for number, line in text_lines(path):
