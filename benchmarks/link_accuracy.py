@@ -91,7 +91,7 @@ def main(data):
         "dsre": lambda document: dsre_links(index, ids, document),
         "baseline": lambda document: baseline_links(baseline, document),
     }
-    print("| Gold | Linker | Right | Wrong | Right, % |\n|---|---|---|---|---|")
+    print("| Gold | Linker | Right | Wrong | Share |\n|---|---|---|---|---|")
     for name, documents, judge in (
         ("KnowledgeNet", list(knowledge_net(data)), str.__eq__),
         ("Hyperlinks", list(hyperlinks(dumps)), by_title),
@@ -104,9 +104,7 @@ def main(data):
                 if span in gold
             )
             right, wrong = verdicts[True], verdicts[False]
-            print(
-                f"| {name} | {linker} | {right:,} | {wrong:,} | {100 * right / (right + wrong):.1f} |"
-            )
+            print(f"| {name} | {linker} | {right:,} | {wrong:,} | {right / (right + wrong):.1%} |")
 
 
 if __name__ == "__main__":

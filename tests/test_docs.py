@@ -20,7 +20,7 @@ def examples(page, language):
 
 def help_sections(group, parent):
     for name, command in group.commands.items():
-        context = click.Context(command, parent, name, terminal_width=100, show_default=True)
+        context = click.Context(command, parent, name, terminal_width=100)
         if isinstance(command, click.Group):
             yield from help_sections(command, context)
         else:
@@ -29,7 +29,12 @@ def help_sections(group, parent):
 
 def reference():
     opening = "# Commands\n\nResults go to standard output, and messages to standard error.\n"
-    return "\n".join([opening, *help_sections(main, click.Context(main, info_name="dsre"))])
+    return "\n".join(
+        [
+            opening,
+            *help_sections(main, click.Context(main, info_name="dsre", **main.context_settings)),
+        ]
+    )
 
 
 def test_the_command_reference_is_current():

@@ -1,5 +1,6 @@
 """Writing results so that nothing is overwritten unasked and nothing is left half made."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -17,25 +18,29 @@ def staged(target: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as scratch:
         draft = Path(scratch) / target.name
         yield draft
-        if draft.is_dir() and target.is_dir():  # a rename cannot replace a folder with content
-            shutil.move(target, Path(scratch) / f"{target.name}.replaced")
-        draft.replace(target)
-
-
-def work_folder(target: Path, own_files: tuple[str, ...]) -> Path:
-    """Where unfinished work on `target` is kept. `own_files` are how its files' names begin."""
-    folder = target.resolve().with_name(f"{target.resolve().name}.partial")
-    if folder.is_file() or any(
-        not f.name.lstrip(".").startswith(own_files) for f in folder.glob("*")
-    ):
-        raise DsreError(folder, "dsre needs this name for unfinished work.", "Move it away.")
-    return folder
+        replaced = Path(scratch) / f"{target.name}.replaced"
+        try:
+            if draft.is_dir() and target.is_dir():  # a rename cannot replace a folder with content
+                target.rename(replaced)
+            draft.replace(target)
+        except BaseException:
+            if replaced.exists() and not target.exists():
+                replaced.rename(target)
+            raise
 
 
 @contextmanager
-def resumable_work(target: Path, own_files: tuple[str, ...]) -> Iterator[Path]:
-    """The work folder, which is removed if the block succeeds or has saved nothing."""
-    folder = work_folder(target, own_files)
+def resumable_work(target: Path, own_files: str) -> Iterator[Path]:
+    """A folder for unfinished work on `target`, removed if the block succeeds or saved nothing.
+
+    `own_files` is a pattern for the names in it. A folder that holds others is not dsre's.
+    """
+    folder = target.resolve().with_name(f"{target.resolve().name}.partial")
+    own = re.compile(
+        rf"{own_files}|\.(?:{own_files})\.\w{{8}}|\.DS_Store"
+    )  # also as `staged` drafts
+    if folder.is_file() or not all(own.fullmatch(file.name) for file in folder.glob("*")):
+        raise DsreError(folder, "dsre needs this name for unfinished work.", "Move it away.")
     folder.mkdir(parents=True, exist_ok=True)  # finds out now if the place cannot be written
     try:
         yield folder

@@ -48,8 +48,12 @@ def table_rows(path: Path, header: Header) -> Iterator[tuple[str, dict[str, str]
     lines = (f"{line}\n" for number, line in text_lines(path) if number > header.line)
     # Programs write tab-separated cells bare, so there a quote may be part of the text.
     bare = header.separator == "\t" and not _quotes_cells(path)
-    quoting = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines, delimiter=header.separator, quoting=quoting, strict=True)
+    reader = csv.reader(
+        lines,
+        delimiter=header.separator,
+        quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
+        strict=True,
+    )
     place = f"{path}:{header.line + 1}"
     fix = "Put a cell that holds the separator, a quote or a line end in quotes, doubling its own."
     try:

@@ -14,7 +14,7 @@ from corpora.schema import DEFAULT_SCHEMA, Schema, load_schema
 from dsre import database
 from dsre.defaults import ALIGN_NEGATIVE_SHARE
 from dsre.graph_inputs import copy_stored_graphs, graph_from
-from kg_alignment import pipeline, property_schema
+from kg_alignment import pipeline, property_schema, shards
 
 _FUNNEL = ["entities", "documents", "sentences", "mentions", "pairs", "labels"]
 # The first count that is 0 tells why nothing aligned.
@@ -84,7 +84,14 @@ def align(
     `kg` is one or more paths, "wikidata" for its API, or `qwikidata` entities.
     """
     path, graph = Path(db), graph_from(kg, contact, allow_partial)
-    inputs = {"kg": list(graph.files), "corpus": files_under(corpus)}
+    # The database and its unfinished work may lie in a folder that is read.
+    own = path.resolve()
+    work = own.with_name(f"{own.name}.partial")
+    graph.files = [file for file in graph.files if work not in file.resolve().parents]
+    texts = [
+        f for f in files_under(corpus) if f.resolve() != own and work not in f.resolve().parents
+    ]
+    inputs = {"kg": list(graph.files), "corpus": texts}
     if not 0 <= negative_share < 1:
         raise DsreError("negative share", f"{negative_share} is out of range.", "Give 0 to 0.99.")
     settings = {
@@ -94,7 +101,7 @@ def align(
         "wikidata_api": bool(graph.api),
     }
     labels = _schema_for(path, schema, list(properties))
-    with resumable_work(path, ("graph-", "index-", "text-")) as folder:
+    with resumable_work(path, pipeline.WORK_FILES) as folder:
         copy_stored_graphs(graph, labels, folder)
         aligned = pipeline.align(
             graph,
@@ -147,11 +154,7 @@ def _store(
     with database.opened_or_created(path, aligned.schema) as db:
         db.execute("SET memory_limit = '3GB'")
         for name, files in aligned.files.items():
-            db.execute("SET VARIABLE files_of_" + name + " = ?", [files])
-            db.execute(
-                f"CREATE TEMP VIEW new_{name} AS FROM read_parquet("
-                f"getvariable('files_of_{name}'), filename = {name == 'rows'})"
-            )
+            shards.create_view(db, f"new_{name}", files, filename=name == "rows")
         run = database.next_run(db)
         database.run_step(db, "load_alignment", run=run, negative_share=settings["negative_share"])
         fresh, positives, negatives = database.first_row(db, "FROM sizes")

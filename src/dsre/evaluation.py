@@ -95,7 +95,7 @@ def evaluate_rows(model: Model, rows: Sequence[Instance], context_test: bool = F
     overall = metrics.micro(gold, predicted, schema)
     known = seen.triples_in(model.sure.seen, rows)
     unseen = metrics.micro(list(compress(gold, ~known)), list(compress(predicted, ~known)), schema)
-    allowed = model.candidates(rows)[np.arange(len(rows)), model.sure.label_numbers(rows)]
+    allowed = model.sure.candidates(rows)[np.arange(len(rows)), model.sure.label_numbers(rows)]
     ablated = None
     if context_test:
         ablated = {"context and names": overall.f1} | {

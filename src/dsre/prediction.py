@@ -1,9 +1,10 @@
 """`dsre predict`, and the loaded model of the Python API."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import NamedTuple, TypedDict, Unpack
+from typing import NamedTuple, Unpack
 
 import msgspec
 import numpy as np
@@ -16,25 +17,20 @@ from corpora.progress import log
 from corpora.records import Instance
 from corpora.schema import Schema
 from dsre.gold import read_gold
+from dsre.loading import ModelOptions, check_names, load_with
 from sure_model.calibration import calibrate, decide
 from sure_model.folder import schema_of
 from sure_model.generation import match_summaries
 from sure_model.model import SureModel
-from sure_model.options import Method, Precision, Style, check_choice
+from sure_model.options import Method, check_choice
 
 
-class ScoringOptions(TypedDict, total=False):
+class ScoringOptions(ModelOptions, total=False):
     """The options of `load`, `predict` and `evaluate`. `dsre predict --help` describes them."""
 
     schema: Schema | PathArg | None
     dev: PathArg | None
     method: Method
-    style: Style | None
-    templates: str | None
-    max_length: int | None
-    constraints: bool
-    calibration: bool
-    precision: Precision
 
 
 class Prediction(msgspec.Struct, frozen=True):
@@ -57,7 +53,6 @@ class Model:
 
     sure: SureModel
     method: Method
-    constraints: bool
     calibration: bool
     threshold: float | None
 
@@ -73,7 +68,7 @@ class Model:
         ]
 
     def answer(self, rows: Sequence[Instance]) -> Answers:
-        sure, candidates = self.sure, self.candidates(rows)
+        sure, candidates = self.sure, self.sure.candidates(rows)
         if self.method == "generate":
             scores, cut = match_summaries(sure, rows, candidates)
             chosen = scores.argmax(axis=1)
@@ -83,16 +78,13 @@ class Model:
         labels = [sure.schema.labels[number] for number in chosen.tolist()]
         return Answers(labels, scores[np.arange(len(rows)), chosen], cut)
 
-    def candidates(self, rows: Sequence[Instance]) -> np.ndarray:
-        return self.sure.candidates(rows, self.constraints)
-
     def calibrate(self, dev: Sequence[Instance]) -> None:
         """Set the no-relation threshold that gives the best micro-F1 on these labelled rows."""
         if self.method == "generate" or not self.calibration:
             raise DsreError(
                 "--dev", "it sets a threshold that these options do not use.", "Leave it out."
             )
-        probabilities = self.sure.score(dev, self.candidates(dev)).probabilities
+        probabilities = self.sure.score(dev).probabilities
         self.threshold, f1 = calibrate(
             probabilities, self.sure.label_numbers(dev), self.sure.negative
         )
@@ -100,6 +92,8 @@ class Model:
 
 
 def _checked(row: Instance) -> Instance:
+    if re.search("[\ud800-\udfff]", row.text):
+        raise DsreError(f"row {row.id}", "the text holds half a surrogate pair.", "Decode it anew.")
     subj, obj = (
         mention(row.text, (m.start, m.end), role, row.place or f"row {row.id}", m.type, m.entity)
         for role, m in (("subject", row.subj), ("object", row.obj))
@@ -109,26 +103,18 @@ def _checked(row: Instance) -> Instance:
 
 def load(model: PathArg, **options: Unpack[ScoringOptions]) -> Model:
     """A model folder, or a hub name for zero-shot use."""
-    if unknown := options.keys() - ScoringOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    check_names(options, ScoringOptions)
     method, calibration = options.get("method", "trie"), options.get("calibration", True)
     check_choice("method", method, Method)
     schema = schema_of(model, options.get("schema"))
     [dev] = read_gold([options.get("dev")], schema)
-    sure = SureModel.load(
-        model,
-        schema=schema,
-        style=options.get("style"),
-        templates=options.get("templates"),
-        max_length=options.get("max_length"),
-        precision=options.get("precision", "auto"),
-    )
+    sure = load_with(model, schema, options)
     if not sure.manifest.stages:
         log.info(
             f"dsre has not trained this model: it scores zero-shot, by the schema {schema.name}."
         )
     threshold = sure.manifest.threshold if calibration and method == "trie" else None
-    loaded = Model(sure, method, options.get("constraints", True), calibration, threshold)
+    loaded = Model(sure, method, calibration, threshold)
     if dev:
         loaded.calibrate(dev)
     return loaded

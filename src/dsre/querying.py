@@ -16,6 +16,7 @@ from dsre import database
 if TYPE_CHECKING:
     import pyarrow
 
+_VIEWS = "SELECT view_name AS view, comment FROM duckdb_views"
 EXAMPLES = {
     "silver": "select relation, subject, object, text from silver order by quality limit 10",
     "noise_by_relation": "from noise_by_relation",
@@ -26,26 +27,26 @@ EXAMPLES = {
 
 
 @contextmanager
-def result_of(db: PathArg, query: str) -> Iterator[duckdb.DuckDBPyRelation]:
+def result_of(db: PathArg, query: str | None) -> Iterator[duckdb.DuckDBPyRelation]:
     """The database is opened read-only, so no query can damage it."""
     with database.opened(Path(db)) as connection:
         try:
-            result = connection.sql(query)
+            result = connection.sql(query or _VIEWS)
             yield connection.sql("SELECT 'done' AS status") if result is None else result
         except duckdb.Error as error:
             fix = f"`dsre sql {shlex.quote(str(db))}` lists the views and their columns."
             raise DsreError(db, str(error), fix) from None
 
 
-def sql(db: PathArg, query: str) -> "pyarrow.Table":
-    """A query's result as an Arrow table. `.to_pylist()` or `.to_pandas()` converts it."""
+def sql(db: PathArg, query: str | None = None) -> "pyarrow.Table":
+    """A query's result as an Arrow table. With no query, the views."""
     with result_of(db, query) as result:
         return result.to_arrow_table()
 
 
 def describe_views(db: PathArg) -> str:
     with database.opened(Path(db)) as connection:
-        notes = dict(connection.execute("SELECT view_name, comment FROM duckdb_views").fetchall())
+        notes = dict(connection.execute(_VIEWS).fetchall())
         return "\n\n".join(
             f"{view}: {notes[view]}\n"
             + fill(

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import count, islice
 from typing import Any, TextIO
 
 import msgspec
@@ -55,9 +55,10 @@ def _inert(value: object) -> object:
 def write_json(columns: list[str], rows: Rows, out: TextIO) -> None:
     encoder = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
     # A join can give two columns one name, and an object would lose one of them.
-    keys = [
-        f"{name}_{n}" if (n := columns[:i].count(name)) else name for i, name in enumerate(columns)
-    ]
+    keys: list[str] = []
+    for name in columns:
+        taken = [*keys, *columns] if name in keys else []
+        keys.append(next(k for n in count() if (k := f"{name}_{n}" if n else name) not in taken))
     out.write("[")
     for number, row in enumerate(rows):
         out.write(

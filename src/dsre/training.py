@@ -1,12 +1,13 @@
 """`dsre finetune`, and the run that it shares with `dsre pretrain`."""
 
 import random
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Unpack, cast
 
 from corpora.errors import DsreError
 from corpora.files import PathArg, Paths
@@ -15,19 +16,20 @@ from corpora.progress import log
 from corpora.records import Instance
 from corpora.schema import Schema
 from dsre.gold import read_gold
+from dsre.loading import ModelOptions, check_names, load_with
 from sure_model import hardware
 from sure_model.constraints import count_types
 from sure_model.folder import schema_of
 from sure_model.manifest import Stage, check_output
 from sure_model.model import SureModel
-from sure_model.options import PAPER_STYLE, Freeze, Loss, Precision, Preset, Style, settings_from
+from sure_model.options import PAPER_STYLE, Freeze, Loss, Preset, settings_from
 from sure_model.training import RowList, Rows, train
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.15, 2000
 _CHECKPOINT = "checkpoint.safetensors"
 
 
-class TrainingOptions(TypedDict, total=False):
+class TrainingOptions(ModelOptions, total=False):
     """The options of both training commands. `dsre finetune --help` describes them."""
 
     model: PathArg | None
@@ -39,12 +41,6 @@ class TrainingOptions(TypedDict, total=False):
     loss: Loss | None
     freeze: Freeze | None
     seed: int
-    style: Style | None
-    templates: str | None
-    max_length: int | None
-    constraints: bool
-    calibration: bool
-    precision: Precision
     overwrite: bool
 
 
@@ -78,8 +74,7 @@ class Run:
     """A training command. Making one checks its options, before any long work."""
 
     def __init__(self, command: str, output: PathArg, options: TrainingOptions) -> None:
-        if unknown := options.keys() - TrainingOptions.__annotations__.keys():
-            raise TypeError(f"{command}() got an unexpected keyword argument {min(unknown)!r}")
+        check_names(options, TrainingOptions)
         self.command, self.output, self.options = command, Path(output), options
         names = ("epochs", "batch_size", "accumulate", "learning_rate", "loss", "freeze", "seed")
         self.settings = settings_from(options.get("preset"), **{n: options.get(n) for n in names})
@@ -88,22 +83,20 @@ class Run:
 
     def load(self, schema: Schema) -> SureModel:
         options = self.options
-        model = SureModel.load(
-            options.get("model"),
-            schema=schema,
-            style=options.get("style") or (PAPER_STYLE if options.get("preset") else None),
-            templates=options.get("templates"),
-            max_length=options.get("max_length"),
-            device=self.device,
-            precision=options.get("precision", "auto"),
-        )
-        model.update(constrained=options.get("constraints", True))
-        return model
+        # Training starts with constraints on, whatever the earlier stage did.
+        chosen: ModelOptions = {"constraints": options.get("constraints") is not False}
+        if options.get("preset") and not options.get("style"):
+            chosen["style"] = PAPER_STYLE
+        given = cast(ModelOptions, {**options, **chosen})
+        return load_with(options.get("model"), schema, given)
 
     def fit(self, model: SureModel, rows: Rows, dev: Sequence[Instance], data: PathArg) -> Training:
         calibrated = self.options.get("calibration", True)
-        with resumable_work(self.output, (_CHECKPOINT,)) as folder:
-            settings, end = train(model, rows, dev, self.settings, folder / _CHECKPOINT, calibrated)
+        overwrite = self.options.get("overwrite", False)
+        with resumable_work(self.output, re.escape(_CHECKPOINT)) as folder:
+            settings, end = train(
+                model, rows, dev, self.settings, folder / _CHECKPOINT, calibrated, overwrite
+            )
             stage = Stage(
                 self.command,
                 Path(data).name,
@@ -116,7 +109,7 @@ class Run:
             )
             model.update(threshold=end.threshold, stages=(*model.manifest.stages, stage))
             if hardware.process_place()[0] == 0:
-                check_output(self.output, self.options.get("overwrite", False))
+                check_output(self.output, overwrite)
                 model.save(self.output)
             hardware.from_all_processes(None)
         return Training(self.output, stage, end.threshold, end.cut)

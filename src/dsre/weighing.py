@@ -37,6 +37,8 @@ def weigh(db: PathArg, *, epochs: int = PROBE_EPOCHS, seed: int = 0) -> Weighing
     """Score every label by how early a probe learns it. Earlier weights are replaced whole."""
     if not 1 <= epochs <= 1000:
         raise DsreError("epochs", f"{epochs} is out of range.", "Give a number from 1 to 1000.")
+    if seed < 0:
+        raise DsreError("seed", f"{seed} is below 0.", "Give 0 or more.")
     with database.opened(Path(db), write=True) as connection:
         rows = connection.sql(
             """SELECT instance, dense_rank() OVER (ORDER BY relation) - 1 AS label,

@@ -45,7 +45,7 @@ def blocks(path: Path) -> Iterator[Cells]:
 
 def read_block(rows: Cells, literal_kinds: dict[str, str]) -> Result:
     """With no id column, an entity's name is its id. `literal_kinds` are by property."""
-    entities, statements = [], list[tuple[str, str, str | None, str | None]]()
+    entities, statements = list[tuple[object, ...]](), list[tuple[object, ...]]()
     for place, cells in rows:
         if blank := [c for c in ("subject", "property", "name") if cells.get(c) == ""]:
             raise DsreError(place, f"the {blank[0]} is empty.", "Fill it in, or remove the row.")

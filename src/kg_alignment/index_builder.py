@@ -35,8 +35,8 @@ def build_index(graph: list[Path], corpus: list[Path], rules: Rules, folder: Pat
             draft.with_name("scratch.duckdb"), config={"memory_limit": "3GB"}
         ) as db:
             db.execute("SET enable_progress_bar = false")
-            db.read_parquet(shards.files(graph, "entities")).create_view("entities")
-            db.read_parquet(shards.files(graph, "statements")).create_view("given_statements")
+            shards.create_view(db, "entities", shards.files(graph, "entities"))
+            shards.create_view(db, "given_statements", shards.files(graph, "statements"))
             _add_redirects(db, corpus)
             _add_schema(db, rules)
             db.execute((_HERE / "graph.sql").read_text("utf-8"))

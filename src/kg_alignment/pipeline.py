@@ -23,6 +23,7 @@ from kg_alignment.tagger import load_tagger
 from kg_alignment.wikidata import LAYOUT
 from kg_alignment.wikidata_api import WikidataApi
 
+WORK_FILES = r"(?:graph|index|text)-[0-9a-f]{20}|graph-fetched\.jsonl"
 _BYTES_FOR_A_POOL = 1 << 20  # less input is done before other processes would have started
 
 

@@ -21,7 +21,7 @@ def property_schema(graph: list[Path], given: Mapping[str, str]) -> Schema:
     """Over the `given` properties, whose names may be empty; or else the graph's most used ones."""
     with duckdb.connect() as db:
         for name in ("entities", "statements"):
-            db.read_parquet(shards.files(graph, name)).create_view(name)
+            shards.create_view(db, name, shards.files(graph, name))
         found = db.execute(
             r"""SELECT property, (SELECT min(label) FROM entities WHERE id = property), kind FROM (
                 SELECT property, count(*) AS uses, mode(CASE

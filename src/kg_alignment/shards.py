@@ -1,5 +1,6 @@
 """Work split into shards, each done once: by a pool of processes, and not again after a crash."""
 
+import glob
 import json
 import multiprocessing
 import os
@@ -13,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -46,6 +48,18 @@ def table(rows: list[Any], columns: pa.Schema) -> pa.Table:
 
 def files(shards: Iterable[Path], name: str) -> list[str]:
     return [str(shard / f"{name}.parquet") for shard in shards]
+
+
+def create_view(
+    db: duckdb.DuckDBPyConnection, name: str, paths: list[str], filename: bool = False
+) -> None:
+    """A path is only a path: neither a pattern nor, with `key=value` in it, a partition."""
+    db.execute(f"SET VARIABLE {name}_files = ?", [list(map(glob.escape, paths))])
+    db.execute(
+        f"""CREATE TEMP VIEW {name} AS FROM read_parquet(
+            getvariable('{name}_files'), hive_partitioning = false, filename = {filename}
+        )"""
+    )
 
 
 def write_counts(shard: Path, counts: Counter[str]) -> None:
@@ -136,6 +150,8 @@ def workers(count: int | None, scheduler: str | None = None) -> Iterator[Workers
             yield cluster
         return
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    if count is not None and count < 1:
+        raise DsreError("workers", f"{count} is not above 0.", "Give a positive number.")
     count = count or cores or 1
     if count == 1:
         yield Workers(None, 1)

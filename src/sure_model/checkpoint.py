@@ -48,7 +48,8 @@ class Checkpoint:
             save_file(tensors, draft, {"run": self.run, "position": position})
         self._saved_at = time.monotonic()
 
-    def resume(self) -> None:
+    def resume(self, overwrite: bool) -> None:
+        """With `overwrite`, another run's checkpoint is passed over, and in time replaced."""
         if not self.path.exists():
             return
         fix = "Delete it to start afresh, or choose another -o."
@@ -56,10 +57,12 @@ class Checkpoint:
             with safe_open(self.path, "pt") as file:
                 metadata = file.metadata() or {}
                 if metadata.get("run") != self.run:
+                    if overwrite:
+                        return
                     raise DsreError(
                         self.path.parent,
-                        "this holds an unfinished run with other data or settings.",
-                        f"Repeat that run's command to finish it. {fix}",
+                        "this holds an unfinished run with another model, other data or settings.",
+                        "Repeat that run's command to finish it, or add --overwrite to drop it.",
                     )
                 tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         except (SafetensorError, OSError) as error:

@@ -1,6 +1,7 @@
 """The model folder: a Hugging Face folder, plus what dsre needs to use it as it was trained."""
 
 import re
+import shutil
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,9 +68,12 @@ def read_network(name: str) -> tuple[Any, Any]:
             name, dtype=torch.float32, use_safetensors=True, output_loading_info=True
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError, SafetensorError) as error:
+    except DsreError:
+        raise
+    except Exception as error:  # a damaged file can come out of these libraries as anything
         found = "cannot load this model" if Path(name).exists() else "no such folder or hub model"
-        raise DsreError(name, f"{found} ({str(error).splitlines()[0]})", _MODEL_FIX) from None
+        detail = str(error).strip().partition("\n")[0]
+        raise DsreError(name, f"{found} ({detail})", _MODEL_FIX) from None
     # These two are computed, so checkpoints may leave them out.
     missing = [k for k in report["missing_keys"] if not re.search("logits_bias|embed_positions", k)]
     if missing or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
@@ -85,3 +89,5 @@ def write(folder: Path, network: Any, tokenizer: Any, stored: Stored) -> None:
     (folder / _SCHEMA).write_text(stored.schema.to_toml(), "utf-8")
     (folder / "README.md").write_text(model_card(stored.manifest, stored.schema), "utf-8")
     (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(stored.manifest)))
+    for file in folder.glob("*.safetensors"):  # these are made readable by their owner alone
+        shutil.copymode(folder / MANIFEST, file)

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
-import torch
 
-from corpora.progress import progress
 from corpora.records import Instance
 from sure_model.encoding import Source, padded
-from sure_model.hardware import explained_memory_errors, upload
+from sure_model.hardware import upload
 from sure_model.model import Scored, SureModel
 
 
@@ -26,31 +26,34 @@ def rouge_l(summary: str, reference: str) -> float:
 
 def match_summaries(model: SureModel, rows: Sequence[Instance], candidates: np.ndarray) -> Scored:
     """Each candidate's ROUGE-L with the generated summary; -1 for the other labels."""
-    sources = model.encoder.sources(rows)
+    return model.in_shares("Generating", rows, candidates, partial(_match_window, model))
+
+
+def _match_window(
+    model: SureModel, sources: list[Source], candidates: np.ndarray, bar: Any
+) -> np.ndarray:
     scores = np.full(candidates.shape, -1.0, np.float32)
-    with progress("Generating", len(rows)) as bar, explained_memory_errors("Lower --max-length."):
-        for batch in model.batches(sources):
-            named, allowed = [sources[row].row for row in batch], candidates[batch]
-            longest = model.encoder.paths(named, allowed).shape[1]
-            summaries = _generate(model, [sources[row] for row in batch], longest)
-            references = model.encoder.summaries(named, allowed)
-            for (row, label), reference in zip(np.argwhere(allowed), references, strict=True):
-                scores[batch[row], label] = rouge_l(summaries[row], reference)
-            bar.update(len(batch))
-    return Scored(scores, sum(source.was_cut for source in sources))
+    for batch in model.batches(sources):
+        named, allowed = [sources[row].row for row in batch], candidates[batch]
+        longest = model.encoder.paths(named, allowed).shape[1]
+        summaries = _generate(model, [sources[row] for row in batch], longest)
+        references = model.encoder.summaries(named, allowed)
+        for (row, label), reference in zip(np.argwhere(allowed), references, strict=True):
+            scores[batch[row], label] = rouge_l(summaries[row], reference)
+        bar.update(len(batch))
+    return scores
 
 
 def _generate(model: SureModel, sources: list[Source], max_length: int) -> list[str]:
     tokens, filled = padded([source.tokens for source in sources])
-    with torch.no_grad(), model.autocast():
-        # A news summarizer's own settings would force a long summary with no repeated words.
-        generated = model.scorer.network.generate(
-            input_ids=upload(np.where(filled, tokens, model.tokenizer.pad_token_id), model.device),
-            attention_mask=upload(filled, model.device).long(),
-            num_beams=1,
-            do_sample=False,
-            min_length=0,
-            max_length=max_length,
-            no_repeat_ngram_size=0,
-        )
+    # A news summarizer's own settings would force a long summary with no repeated words.
+    generated = model.scorer.network.generate(
+        input_ids=upload(np.where(filled, tokens, model.tokenizer.pad_token_id), model.device),
+        attention_mask=upload(filled, model.device).long(),
+        num_beams=1,
+        do_sample=False,
+        min_length=0,
+        max_length=max_length,
+        no_repeat_ngram_size=0,
+    )
     return list(model.tokenizer.batch_decode(generated, skip_special_tokens=True))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,7 +21,9 @@ def best_device() -> torch.device:
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
         from accelerate import PartialState
 
-        return torch.device(PartialState(cpu=not torch.cuda.is_available()).device)
+        # The others may have to wait long for the first, while it weighs a database.
+        state = PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(hours=4))
+        return torch.device(state.device)
     if torch.cuda.is_available():
         return torch.device("cuda")
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")

@@ -1,5 +1,6 @@
 """`dsre.json`: how a model reads its input and decides, and how it was made."""
 
+import re
 from pathlib import Path
 
 import msgspec
@@ -10,9 +11,9 @@ from sure_model.options import Settings, Style
 
 FORMAT_VERSION = 1
 MANIFEST = "dsre.json"
-_MODEL_FILES = (
-    *(MANIFEST, "schema.toml", "seen.safetensors", "README.md", "model.safetensors", "model-0"),
-    *("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json"),
+_MODEL_FILE = re.compile(
+    r"(dsre|config|generation_config|tokenizer|tokenizer_config)\.json|schema\.toml|README\.md"
+    r"|(seen|model|model-\d+-of-\d+)\.safetensors|model\.safetensors\.index\.json|\.DS_Store"
 )
 
 
@@ -43,6 +44,9 @@ class Manifest(msgspec.Struct, frozen=True):
 
 def check_output(folder: Path, overwrite: bool) -> None:
     """Refuse, before any work, a place where saving a model would destroy something."""
+    if folder.resolve().is_mount() or folder.resolve() == Path.cwd():
+        cause = "a model is moved into place whole, and this folder cannot be replaced."
+        raise DsreError(folder, cause, f"Name one inside it, such as {folder / 'model'}.")
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
     if not (folder / MANIFEST).is_file():
@@ -54,7 +58,7 @@ def check_output(folder: Path, overwrite: bool) -> None:
             folder, "a model is here already.", "Choose another -o, or add --overwrite."
         )
     for file in folder.iterdir():
-        if not file.name.startswith(_MODEL_FILES):
+        if not _MODEL_FILE.fullmatch(file.name):
             raise DsreError(
                 file, "this is no part of the model, and would be lost.", "Move it, or change -o."
             )

@@ -1,6 +1,6 @@
 """A summarizer with a schema: loading it, scoring rows with it, and saving it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -56,6 +56,7 @@ class SureModel:
         style: Style | None = None,
         templates: str | None = None,
         max_length: int | None = None,
+        constrained: bool | None = None,
         device: torch.device | None = None,
         precision: Precision = "auto",
     ) -> Self:
@@ -63,7 +64,7 @@ class SureModel:
         device = device or hardware.best_device()
         name = str(name or hardware.default_model(device))
         stored = folder.read_stored(Path(name)) or _untrained(name)
-        stored = _changed(stored, schema, style, templates, max_length)
+        stored = _changed(stored, schema, style, templates, max_length, constrained)
         model = cls(*folder.read_network(name), stored, device, precision)
         log.info(f"Using {name} on {device.type} in {'bf16' if model.bf16 else 'fp32'}.")
         return model
@@ -116,14 +117,38 @@ class SureModel:
             start += size
 
     def score(self, rows: Sequence[Instance], candidates: np.ndarray | None = None) -> Scored:
-        """Each label's probability for each row. Several processes share the rows."""
+        """Each label's probability for each row."""
         candidates = self.candidates(rows) if candidates is None else candidates
         probabilities = candidates.astype(np.float32)  # right already where there is no choice
+        choices = np.flatnonzero(candidates.sum(axis=1) > 1)
+        probabilities[choices], cut = self.in_shares(
+            "Scoring",
+            [rows[row] for row in choices.tolist()],
+            candidates[choices],
+            self._score_window,
+        )
+        if np.isnan(probabilities).any():
+            raise DsreError(
+                None,
+                "The model's scores are not numbers (NaN).",
+                "Train it again with a lower --learning-rate, or try --precision fp32.",
+            )
+        return Scored(probabilities, cut)
+
+    def in_shares(
+        self,
+        title: str,
+        rows: Sequence[Instance],
+        candidates: np.ndarray,
+        work: Callable[[list[Source], np.ndarray, Any], np.ndarray],
+    ) -> Scored:
+        """Scores from `work`, which each process calls on its share of the rows, in windows."""
+        scores = np.zeros(candidates.shape, np.float32)
         rank, processes = hardware.process_place()
-        mine, cut = np.flatnonzero(candidates.sum(axis=1) > 1)[rank::processes], 0
+        mine, cut = np.arange(rank, len(rows), processes), 0
         self.scorer.eval()
         with (
-            progress("Scoring", len(mine)) as bar,
+            progress(title, len(mine)) as bar,
             hardware.explained_memory_errors("Free some, or lower --max-length."),
             torch.no_grad(),
             self.autocast(),
@@ -132,17 +157,11 @@ class SureModel:
                 window = mine[start : start + _ROWS_SORTED_TOGETHER]
                 sources = self.encoder.sources([rows[row] for row in window])
                 cut += sum(source.was_cut for source in sources)
-                probabilities[window] = self._score_window(sources, candidates[window], bar)
-        shares = hardware.from_all_processes((mine, probabilities[mine], cut))
-        for share, scores, _ in shares:
-            probabilities[share] = scores
-        if np.isnan(probabilities).any():
-            raise DsreError(
-                None,
-                "The model's scores are not numbers (NaN).",
-                "Train it again with a lower --learning-rate, or try --precision fp32.",
-            )
-        return Scored(probabilities, sum(share[2] for share in shares))
+                scores[window] = work(sources, candidates[window], bar)
+        shares = hardware.from_all_processes((mine, scores[mine], cut))
+        for share, theirs, _ in shares:
+            scores[share] = theirs
+        return Scored(scores, sum(share[2] for share in shares))
 
     def _score_window(self, sources: list[Source], candidates: np.ndarray, bar: Any) -> np.ndarray:
         # Results stay on the device until the end, so that the host prepares the next batch
@@ -169,17 +188,29 @@ def _changed(
     style: Style | None,
     templates: str | None,
     max_length: int | None,
+    constrained: bool | None,
 ) -> folder.Stored:
     """Apply the user's choices, and forget what was fitted to the earlier ones."""
     manifest, schema = stored.manifest, load_schema(schema or stored.schema)
     if schema.labels != stored.schema.labels:
-        manifest = replace(manifest, type_counts=(), templates=None, threshold=None)
+        manifest = replace(manifest, type_counts=(), templates=None)
     if templates:
         manifest = replace(manifest, templates=None if templates == MAIN_TEMPLATES else templates)
     manifest = replace(manifest, style=style or manifest.style)
     check_choice("style", manifest.style, Style)
-    before = (stored.manifest.style, stored.schema.templates(stored.manifest.templates))
-    if (manifest.style, schema.templates(manifest.templates)) != before:
-        manifest = replace(manifest, threshold=None)
+    if max_length is not None and max_length < 1:
+        raise DsreError("max length", f"{max_length} is not above 0.", "Give a number of tokens.")
     manifest = replace(manifest, max_length=max_length or manifest.max_length)
+    if constrained is not None:
+        manifest = replace(manifest, constrained=constrained)
+
+    def scored_by(of: Manifest, labels: Schema) -> object:
+        return of.style, of.constrained, labels.templates(of.templates)
+
+    changed = schema.labels != stored.schema.labels or scored_by(manifest, schema) != scored_by(
+        stored.manifest, stored.schema
+    )
+    if changed and stored.manifest.threshold is not None:
+        log.info("The model's threshold does not fit these options, and is not used.")
+        manifest = replace(manifest, threshold=None)
     return folder.Stored(manifest, schema, stored.seen)

@@ -28,7 +28,7 @@ from sure_model.options import Loss, Settings
 from sure_model.scorer import make_batch
 
 _STEPS_BETWEEN_READINGS = 10  # reading the loss makes the host wait for the device
-_MEMORY_FIX = "Raise --accumulate (try 4), lower --max-length, or choose a smaller --model."
+_MEMORY_FIX = "Raise --accumulate (try 4), and the run resumes. Or choose a smaller --model."
 
 
 class Rows(Protocol):
@@ -56,6 +56,7 @@ def train(
     settings: Settings,
     checkpoint_path: Path,
     calibrated: bool = True,
+    overwrite: bool = False,
 ) -> Outcome:
     """Train `model` in place, leaving it with the weights that scored best on `dev`."""
     settings = recipe.completed(settings, len(rows), model.scorer.network.config)
@@ -67,8 +68,9 @@ def train(
     accelerator = Accelerator(cpu=model.device.type == "cpu", mixed_precision="no")
     weights = recipe.trainable(model.scorer, settings.freeze)
     optimizer = torch.optim.AdamW(weights.values(), weight_decay=settings.weight_decay, fused=True)
-    state = Checkpoint(checkpoint_path, _digest(model, rows, dev, settings), weights, optimizer)
-    state.resume()
+    run = _digest(model, rows, dev, settings, calibrated)
+    state = Checkpoint(checkpoint_path, run, weights, optimizer)
+    state.resume(overwrite)
     position = state.position
     if position.step:
         log.info(f"Resuming at step {position.step:,} of {steps:,}.")
@@ -100,7 +102,7 @@ def train(
 
             epoch_over = position.step % steps_per_epoch == 0
             if epoch_over or position.step % _STEPS_BETWEEN_READINGS == 0:
-                _check_finite(float(accelerator.reduce(recent, "sum")), position.step, settings)
+                _check_finite(float(accelerator.reduce(recent, "sum")), state, settings)
                 if epoch_over and epoch in dev_epochs:
                     _keep_if_best(_dev_fit(model, dev, calibrated), epoch, state, epoch == epochs)
                 if accelerator.is_main_process and position.step < steps:
@@ -111,6 +113,9 @@ def train(
             weights[name].data.copy_(best)
     position.best_epoch = position.best_epoch or epochs
     model.scorer.eval()
+    with torch.no_grad():  # no later step would show that the last one went wrong
+        probe = model.encoder.sources([next(rows.shuffled(0))])
+        _check_finite(float(_summed_loss(model, model.scorer, probe, "token")), state, settings)
     model.seen = seen.with_rows(model.seen, rows.shuffled(0))
     return Outcome(settings, position)
 
@@ -150,11 +155,12 @@ def _summed_loss(model: SureModel, scorer: Any, sources: list[Source], loss: Los
     return torch.dot(weights, scores.token_loss + fork_loss)
 
 
-def _check_finite(loss: float, step: int, settings: Settings) -> None:
+def _check_finite(loss: float, state: Checkpoint, settings: Settings) -> None:
     if not math.isfinite(loss):
+        state.path.unlink(missing_ok=True)  # it would only lead here again
         raise DsreError(
             None,
-            f"Training diverged: by step {step:,} the loss was NaN or infinite. Nothing is saved.",
+            f"Training diverged: by step {state.position.step:,} the loss was NaN or infinite.",
             f"Lower --learning-rate (it was {settings.learning_rate:g}), or try --precision fp32.",
         )
 
@@ -175,11 +181,17 @@ def _keep_if_best(fit: Calibration, epoch: int, state: Checkpoint, last: bool) -
             }
 
 
-def _digest(model: SureModel, rows: Rows, dev: Sequence[Instance], settings: Settings) -> str:
+def _digest(
+    model: SureModel, rows: Rows, dev: Sequence[Instance], settings: Settings, calibrated: bool
+) -> str:
     """What a checkpoint must share with this run. `accumulate` may change, to save memory."""
     digest = blake2b(
-        msgspec.json.encode((model.manifest, model.schema, replace(settings, accumulate=1)))
+        msgspec.json.encode(
+            (model.manifest, model.schema, replace(settings, accumulate=1), calibrated)
+        )
     )
+    for weight in model.scorer.parameters():  # two folders of one name may hold different models
+        digest.update(weight.detach().flatten()[::101].cpu().numpy().tobytes())
     for part in (rows.shuffled(0), dev):
         for row in part:
             digest.update(msgspec.json.encode(replace(row, place="")))

@@ -125,9 +125,9 @@ def test_a_model_is_replaced_only_when_asked(run, refusal, trained_model):
         "out",
     )
     assert "--overwrite" in refusal(*command)
-    Path("out/results.txt").write_text("mine")
+    Path("out/config.json.bak").write_text("mine")
     assert "would be lost" in refusal(*command, "--overwrite")
-    Path("out/results.txt").unlink()
+    Path("out/config.json.bak").unlink()
     run(*command, "--overwrite")
     assert len(json.loads(Path("out/dsre.json").read_text())["stages"]) == 2
     assert left_behind() == ["out"]
@@ -139,6 +139,8 @@ def test_a_model_is_replaced_only_when_asked(run, refusal, trained_model):
         ("dsre.json", '{"format": 99}', "Upgrade dsre"),
         ("dsre.json", "{", "damaged"),
         ("model.safetensors", "x", "cannot load this model"),
+        ("tokenizer.json", "{}", "cannot load this model"),
+        ("config.json", '{"model_type": "bart", "d_model": "wide"}', "cannot load this model"),
     ],
 )
 def test_a_damaged_or_newer_model(refusal, trained_model, file, content, message):
@@ -161,3 +163,21 @@ def test_a_database_that_another_process_holds(sample_db):
     assert result.returncode == 1
     assert "another process" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_a_failed_swap_keeps_the_old_model(refusal, trained_model, monkeypatch):
+    def busy(source, target):
+        raise OSError(16, "Device or resource busy")
+
+    shutil.copytree(trained_model, "out")
+    command = ("finetune", "--model", "out", "--train", TRAIN, "--limit", 4, "--overwrite", "-o")
+    assert "Name one inside it" in refusal(*command, "/")
+    monkeypatch.setattr(Path, "replace", busy)
+    assert "busy" in refusal(*command, "out", "--epochs", 1)
+    assert Path("out/dsre.json").read_text() == (trained_model / "dsre.json").read_text()
+
+
+def test_a_users_folder_in_the_way_of_unfinished_work(refusal):
+    Path("a.partial").mkdir()
+    Path("a.partial/text-notes.txt").write_text("mine")
+    assert "Move it away" in refusal("align", "a", "--kg", KG, "--corpus", CORPUS)

@@ -60,6 +60,8 @@ def test_text_stays_text_in_every_format(run, sample_db):
     assert (header[:2], cells[:2]) == (["a", "b"], ["'=1+1", "-2"])
     [row] = json.loads(run("sql", sample_db, query, "--format", "json").stdout)
     assert list(row.values())[:4] == ["=1+1", -2, "007\x1b[2J", None]
+    twice = run("sql", sample_db, "select 1 a, 2 a, 3 a_1", "--format", "json").stdout
+    assert json.loads(twice) == [{"a": 1, "a_2": 2, "a_1": 3}]
     assert "007 [2J" in run("sql", sample_db, query).stdout
     assert json.loads(run("sql", sample_db, "from silver limit 0", "--format", "json").stdout) == []
 

@@ -81,6 +81,8 @@ def test_calibration_and_constraints_can_be_turned_off_in_training(run, base_mod
     on, off = (scores(run, folder, mistyped) for folder in ("on", "off"))
     assert (off["threshold"], off["ruled_out"], on["ruled_out"]) == (None, 0, 1)
     assert on["threshold"] is not None
+    assert scores(run, "off", mistyped, "--constraints")["ruled_out"] == 1
+    assert scores(run, "on", mistyped, "--no-constraints")["threshold"] is None
     assert scores(run, "on", mistyped, "--no-calibration")["threshold"] is None
 
 
@@ -110,6 +112,7 @@ def test_a_model_folder_needs_nothing_outside_itself(run, base_model):
     Path("mine.toml").unlink()
     moved = Path(shutil.move("out", "moved"))
     assert run("predict", moved, rows).stdout == before
+    assert len({file.stat().st_mode for file in moved.iterdir()}) == 1
     assert transformers.AutoModelForSeq2SeqLM.from_pretrained(moved).config.model_type == "bart"
     assert r"{subj} \| &lt;b&gt;is" in (moved / "README.md").read_text()
 

@@ -259,3 +259,23 @@ def test_a_new_domain_needs_only_a_schema():
         ("Brass Wheels", "by", "Charles Babbage"),
         ("Brass Wheels", "none", "William King"),
     }
+
+
+def test_a_fuller_graph_adds_its_facts_and_overrules_negatives(sample_db):
+    entities = json.loads((tiny.SAMPLE / "wikidata.json").read_text())
+    for entity in entities:
+        entity.get("claims", {}).pop("P569", None)
+    dsre.align("a.duckdb", made.write_array("thin.json", entities), tiny.SAMPLE / "corpus.jsonl")
+    dsre.weigh("a.duckdb")
+    dsre.align("a.duckdb", tiny.SAMPLE / "wikidata.json", tiny.SAMPLE / "corpus.jsonl")
+    dsre.weigh("a.duckdb")
+    assert [row["id"] for row in silver("a.duckdb")] == [row["id"] for row in silver(sample_db)]
+
+
+def test_a_database_in_its_corpus_folder_with_an_odd_name(sample_db):
+    folder = Path("lr=1 [a]*'s")
+    folder.mkdir()
+    (folder / "text.jsonl").write_bytes((tiny.SAMPLE / "corpus.jsonl").read_bytes())
+    for _ in range(2):
+        dsre.align(folder / "a.duckdb", tiny.SAMPLE / "wikidata.json", folder)
+    assert silver(folder / "a.duckdb") == silver(sample_db)

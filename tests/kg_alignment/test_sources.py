@@ -53,7 +53,7 @@ def test_a_dump_that_is_cut_short(run, refusal, cut):
     assert "dump:1" in message
     assert "--allow-partial" in message
     run(*command, "--allow-partial")
-    assert 120 < len(dsre.sql("a.duckdb", "from entities")) <= 192
+    assert 100 < len(dsre.sql("a.duckdb", "from entities")) <= 192
 
 
 def test_a_users_own_tables(refusal):

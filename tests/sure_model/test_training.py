@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import socket
 import subprocess
@@ -47,7 +48,11 @@ def test_a_killed_run_resumes_and_ends_with_the_same_weights(run, refusal, base_
     killed = subprocess.run([sys.executable, "-c", KILLED, *command, "-o", "resumed"])
     assert killed.returncode == -signal.SIGKILL
     assert not Path("resumed").exists()
-    assert "other data or settings" in refusal(*command, "-o", "resumed", "--seed", 1)
+    namesake = tiny.save_model(Path("other") / base_model.name, spread=0.1)
+    for change in (("--seed", 1), ("--no-calibration",), ("--model", namesake)):
+        assert "other data or settings" in refusal(*command, "-o", "resumed", *change)
+    shutil.copytree("resumed.partial", "dropped.partial")
+    assert "Resuming" not in run(*command, "-o", "dropped", "--epochs", 1, "--overwrite").stderr
 
     assert "Resuming at step 20 of 36" in run(*command, "-o", "resumed").stderr
     run(*command, "-o", "whole")
@@ -162,6 +167,7 @@ def test_divergence_says_what_to_change(refusal, base_model, monkeypatch):
     monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
     command = ("finetune", "--model", base_model, "--train", TRAIN, "-o", "out")
     assert "Lower --learning-rate" in refusal(*command, "--learning-rate", 1e20)
+    assert "diverged" in refusal(*command, "--learning-rate", 1e30, "--limit", 5, "--epochs", 1)
     assert not list(Path().glob("out*"))
 
 

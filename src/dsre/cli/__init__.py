@@ -1,5 +1,6 @@
 """The command line. Each command parses its options and makes one call of the Python API."""
 
+import io
 import logging
 import os
 import sys
@@ -17,6 +18,8 @@ class _Commands(click.Group):
         return list(self.commands)  # in the pipeline's order
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
         handler = logging.StreamHandler()
         log.addHandler(handler)
         # Under a launcher, only the first process speaks.

@@ -105,7 +105,7 @@ def sql(db: str, query: str | None, form: str) -> None:
     """
     from dsre.querying import describe_views, result_of
 
-    if not query:
+    if not query and form == "table":
         click.echo(describe_views(db))
         return
     with result_of(db, query) as result:

@@ -70,8 +70,9 @@ _input_options = _together(
     ),
     click.option(
         "--constraints/--no-constraints",
-        default=True,
-        help="Let only the relations that fit a row's types compete.",
+        default=None,
+        help="Let only the relations that fit a row's types compete. By default on, unless the"
+        " model was trained with them off.",
     ),
     click.option(
         "--calibration/--no-calibration",
@@ -87,7 +88,11 @@ _input_options = _together(
 )
 _training_options = _together(
     click.option("-o", "--output", required=True, metavar="DIR", help="The model folder to make."),
-    click.option("--overwrite", is_flag=True, help="Replace a model that is there."),
+    click.option(
+        "--overwrite",
+        is_flag=True,
+        help="Replace a model, or another unfinished run, that is there.",
+    ),
     _model,
     click.option(
         "--dev",

@@ -5,15 +5,29 @@
 CREATE TEMP VIEW found AS
 SELECT *, md5_number_lower(text) AS sentence FROM new_rows;
 
--- A sentence counts once, where it first stands by title, and not if an earlier run has it.
+-- A sentence counts once, where it first stands by title. One that an earlier run has is looked at
+-- again only in the same document, since a fuller graph may have more to say about it.
 CREATE TEMP TABLE first_occurrences AS
-SELECT sentence, unnest(min({document: document, filename: filename, origin: origin}))
-FROM found ANTI JOIN sentences USING (sentence)
-GROUP BY sentence;
+SELECT found.sentence, unnest(min({document: found.document, filename: filename, origin: origin}))
+FROM found ANTI JOIN sentences
+    ON found.sentence = sentences.sentence AND found.document != coalesce(sentences.document, '')
+GROUP BY found.sentence;
 
 CREATE TEMP VIEW fresh AS
-SELECT *, left(md5(concat_ws(' ', subj_start, subj_end, obj_start, obj_end, relation, text)), 16) AS id
-FROM found SEMI JOIN first_occurrences USING (sentence, filename, origin);
+FROM (
+    SELECT *, left(md5(concat_ws(' ', subj_start, subj_end, obj_start, obj_end, relation, text)), 16) AS id
+    FROM found SEMI JOIN first_occurrences USING (sentence, filename, origin)
+)
+ANTI JOIN (FROM instances WHERE run < getvariable('run')) USING (id);
+
+-- A fact overrules a negative for the same pair, whichever of the two came first.
+CREATE TEMP TABLE overruled AS
+SELECT instance FROM instances
+SEMI JOIN (FROM fresh WHERE property IS NOT NULL) USING (sentence, subj_start, subj_end, obj_start, obj_end)
+WHERE property IS NULL;
+DELETE FROM epoch_records WHERE instance IN (FROM overruled);
+DELETE FROM weights WHERE instance IN (FROM overruled);
+DELETE FROM instances WHERE instance IN (FROM overruled);
 
 -- A missing fact proves little, so a pair for which the graph knows another value is ten times
 -- as likely to be drawn. The id supplies the chance, which makes the draw repeatable.
@@ -22,13 +36,14 @@ SET VARIABLE negatives = (
     FROM fresh WHERE property IS NOT NULL
 );
 CREATE TEMP TABLE drawn AS
-SELECT id FROM fresh WHERE property IS NULL
+SELECT id FROM fresh ANTI JOIN instances USING (sentence, subj_start, subj_end, obj_start, obj_end)
+WHERE property IS NULL
 ORDER BY -ln((('0x' || left(id, 12))::BIGINT + 1) / 2 ** 48) / if(contradicted, 10, 1)
 LIMIT getvariable('negatives');
 
 INSERT INTO instances BY NAME
 SELECT fresh.* EXCLUDE (document, text, origin, filename, contradicted, subj_number, obj_number),
-    (SELECT count(*) FROM instances) + row_number() OVER (ORDER BY fresh.id) - 1 AS instance,
+    (SELECT coalesce(max(instance), -1) FROM instances) + row_number() OVER (ORDER BY fresh.id) AS instance,
     getvariable('run') AS run, subject.id AS subj_id, object.id AS obj_id
 FROM fresh
 JOIN new_ids AS subject ON subject.number = subj_number
@@ -36,7 +51,7 @@ LEFT JOIN new_ids AS object ON object.number = obj_number
 WHERE property IS NOT NULL OR fresh.id IN (FROM drawn)
 ORDER BY instance;
 
--- The sizes that the funnel needs, taken before the new sentences hide their own rows.
+-- The sizes that the funnel needs.
 CREATE TEMP TABLE sizes AS
 SELECT (SELECT count(*) FROM fresh) AS fresh_labels,
     count(property) AS positives, count(*) - count(property) AS negatives
@@ -44,7 +59,7 @@ FROM instances WHERE run = getvariable('run');
 
 INSERT INTO sentences
 SELECT DISTINCT sentence, nullif(document, ''), text
-FROM fresh SEMI JOIN instances USING (sentence)
+FROM fresh SEMI JOIN instances USING (sentence) ANTI JOIN sentences USING (sentence)
 ORDER BY sentence;
 
 INSERT INTO entities BY NAME

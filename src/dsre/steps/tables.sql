@@ -51,7 +51,7 @@ CREATE TABLE sentences (
 
 -- One row per sentence, ordered pair and label.
 CREATE TABLE instances (
-    instance BIGINT NOT NULL, -- Counts from 0, in the order of arrival
+    instance BIGINT NOT NULL, -- Rises in the order of arrival
     id VARCHAR NOT NULL, -- The same whenever this sentence, pair and label are aligned
     run INTEGER NOT NULL, -- The run that added it
     sentence UBIGINT NOT NULL, -- See sentences
