@@ -39,6 +39,7 @@ class Instance(msgspec.Struct, frozen=True, gc=False):
     relation: str | None = None
     weight: float = 1.0
     place: str = ""  # file and line, for messages
+    relation_name: str | None = None  # the label in words, where a file gives that
 
     @property
     def subject(self) -> str:

@@ -18,7 +18,7 @@ BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "schemas
 ALIAS = "alias"  # stands in place of a property: the two mentions are names of one entity
 PLACEHOLDER = re.compile(r"\{(subj|obj)\}")
 _STEP = re.compile(r"(\^?)([^/^+]+)(\+?)")
-_NO_RELATION_NAMES = {"no_relation", "no relation", "norelation", "na", "n/a", "none", "other"}
+NO_RELATION_NAMES = {"no_relation", "no relation", "norelation", "na", "n/a", "none", "other"}
 
 Kind = Literal["name", "person", "noun", "demonym", "date", "number", "url"]
 
@@ -61,7 +61,7 @@ class Schema(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
-        negatives = dict.fromkeys(_NO_RELATION_NAMES, self.no_relation) if self.no_relation else {}
+        negatives = dict.fromkeys(NO_RELATION_NAMES, self.no_relation) if self.no_relation else {}
         return negatives | {label.lower(): label for label in self.relations}
 
     @cached_property
@@ -78,10 +78,15 @@ class Schema(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
         raise DsreError(
             place,
             f"the schema {self.name!r} has no relation {name!r}.",
-            f"The schema {others[0]!r} has it: train with --schema {others[0]}."
+            f"The schema {others[0]!r} has it: start with --schema {others[0]}."
             if others
-            else f"Mend the label, or train with --schema FILE. {choices(name, self.labels)}",
+            else "Mend the label, or start with --schema FILE; `dsre import --schema wikidata`"
+            f" takes any labels. {choices(name, self.labels)}",
         )
+
+    def is_worded(self, label: str) -> bool:
+        """Whether the template says what the label means, and does not just hold an id."""
+        return not re.search(r"has the P\d+ ", self.relations[label].template)
 
     def type_name(self, name: str | None) -> str | None:
         """The schema's spelling of an entity type. One that it lacks is kept, as a coarse type."""

@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from dsre.alignment import align
     from dsre.demonstration import demo
     from dsre.evaluation import evaluate
+    from dsre.importing import import_
     from dsre.prediction import load, predict
     from dsre.pretraining import pretrain
     from dsre.querying import sql
+    from dsre.reporting import report
     from dsre.training import finetune
     from dsre.weighing import weigh
 
@@ -24,9 +26,11 @@ __all__ = [
     "demo",
     "evaluate",
     "finetune",
+    "import_",
     "load",
     "predict",
     "pretrain",
+    "report",
     "sql",
     "weigh",
 ]
@@ -36,9 +40,11 @@ _HOMES = {
     "demo": "demonstration",
     "evaluate": "evaluation",
     "finetune": "training",
+    "import_": "importing",
     "load": "prediction",
     "predict": "prediction",
     "pretrain": "pretraining",
+    "report": "reporting",
     "sql": "querying",
     "weigh": "weighing",
 }

@@ -131,21 +131,14 @@ def _schema_for(
     }
     if not path.exists():
         return named if by_properties else load_schema(given or DEFAULT_SCHEMA)
-    with database.opened(path, write=True) as db:  # finds out now if the file is held
-        stored = database.stored_schema(db)
-    if by_properties:
-        same = stored.name == given and (
-            not named or {*named, stored.no_relation} == {*stored.labels}
-        )
-    else:
-        same = not given or load_schema(given) == stored
-    if not same:
-        raise DsreError(
-            path,
-            f"this database has another schema, named {stored.name!r}.",
-            "Leave out --schema to add to it, or align into a new file.",
-        )
-    return stored
+
+    def is_wanted(stored: Schema) -> bool:
+        if by_properties:
+            same_labels = not named or {*named, stored.no_relation} == {*stored.labels}
+            return stored.name == given and same_labels
+        return not given or load_schema(given) == stored
+
+    return database.schema_to_add_to(path, is_wanted)
 
 
 def _store(

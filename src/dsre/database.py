@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 Connection = duckdb.DuckDBPyConnection
 
 _STEPS = Path(__file__).parent / "steps"
-_MAKE_ONE = "Give a file that `dsre align` made."
+_MAKE_ONE = "Give a file that `dsre align` or `dsre import` made."
 
 
 @contextmanager
@@ -96,6 +96,18 @@ def first_row(db: Connection, query: str, *parameters: object) -> tuple[Any, ...
 def stored_schema(db: Connection) -> Schema:
     [text] = first_row(db, "SELECT value FROM meta WHERE key = 'schema'")
     return parse_schema(text, "the database's schema")
+
+
+def schema_to_add_to(path: Path, is_wanted: Callable[[Schema], bool]) -> Schema:
+    with opened(path, write=True) as db:  # finds out now if the file is held
+        stored = stored_schema(db)
+    if not is_wanted(stored):
+        raise DsreError(
+            path,
+            f"this database has another schema, named {stored.name!r}.",
+            "Leave out --schema to add to it, or name a new file.",
+        )
+    return stored
 
 
 def next_run(db: Connection) -> int:

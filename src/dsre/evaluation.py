@@ -12,6 +12,7 @@ from corpora.files import PathArg, Paths
 from corpora.records import Instance
 from dsre import metrics
 from dsre.ablations import ablations
+from dsre.bags import BagScores, bag_scores
 from dsre.gold import read_gold
 from dsre.prediction import Model, ScoringOptions, load
 from sure_model import seen
@@ -52,11 +53,14 @@ class Evaluation(msgspec.Struct, frozen=True):
     relations: list[RelationScore]
     confusions: list[Confusion]
     context_test: dict[str, float] | None
+    bags: BagScores | None
 
     def __str__(self) -> str:
         parts = [_table(self.relations), "Most common confusions:\n" + _table(self.confusions)]
         if self.context_test:
             parts.append(tabulate(self.context_test.items(), ["input", "micro-F1"], floatfmt=".1f"))
+        if self.bags:
+            parts.append(_bag_table(self.bags))
         unseen = "none left" if self.unseen_f1 is None else f"{self.unseen_f1:.1f}"
         parts.append(
             f"Of {self.rows:,} rows, {self.ruled_out:,} have a label that their types rule out,"
@@ -72,12 +76,23 @@ def _table(rows: Sequence[msgspec.Struct]) -> str:
     return str(tabulate(msgspec.to_builtins(rows), "keys", floatfmt=".1f") or "none")
 
 
+def _bag_table(bags: BagScores) -> str:
+    rows = [
+        {"sentences combined by": way.replace("_", " "), "AUC": r.auc, "best F1": r.best_f1}
+        | {f"P@{rank}": precision for rank, precision in r.precision_at.items()}
+        for way, r in bags.rankings.items()
+    ]
+    title = f"{bags.facts:,} facts of {bags.pairs:,} entity pairs (--json has the curves):"
+    return f"{title}\n{tabulate(rows, 'keys', floatfmt='.1f')}"
+
+
 def evaluate(
     model: PathArg,
     file: PathArg,
     *,
     patch: Paths = (),
     context_test: bool = False,
+    bags: bool = False,
     **options: Unpack[ScoringOptions],
 ) -> Evaluation:
     """Score a model folder, or a hub name zero-shot, on a gold file."""
@@ -86,16 +101,17 @@ def evaluate(
     loaded = load(model, **(options | {"dev": None}))
     if dev_rows:
         loaded.calibrate(dev_rows)
-    return evaluate_rows(loaded, rows, context_test)
+    return evaluate_rows(loaded, rows, context_test, bags)
 
 
-def evaluate_rows(model: Model, rows: Sequence[Instance], context_test: bool = False) -> Evaluation:
+def evaluate_rows(model: Model, rows: Sequence[Instance], context_test: bool = False, bags: bool = False) -> Evaluation:
     schema, gold = model.sure.schema, [str(row.relation) for row in rows]
-    predicted, _, cut = model.answer(rows)
+    predicted, _, cut, scores = model.answer(rows)
+    numbers = model.sure.label_numbers(rows)
     overall = metrics.micro(gold, predicted, schema)
     known = seen.triples_in(model.sure.seen, rows)
     unseen = metrics.micro(list(compress(gold, ~known)), list(compress(predicted, ~known)), schema)
-    allowed = model.sure.candidates(rows)[np.arange(len(rows)), model.sure.label_numbers(rows)]
+    allowed = model.sure.candidates(rows)[np.arange(len(rows)), numbers]
     ablated = None
     if context_test:
         ablated = {"context and names": overall.f1} | {
@@ -120,4 +136,5 @@ def evaluate_rows(model: Model, rows: Sequence[Instance], context_test: bool = F
         ],
         confusions=[Confusion(*c) for c in metrics.confusions(gold, predicted)[:_CONFUSIONS_SHOWN]],
         context_test=ablated,
+        bags=bag_scores(rows, numbers, scores, model.sure.negative) if bags else None,
     )

@@ -45,6 +45,7 @@ class Answers(NamedTuple):
     labels: list[str]
     scores: np.ndarray
     cut: int
+    all_scores: np.ndarray  # [row, label]
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Model:
         """One prediction for each row, in their order. Labels that the rows have are ignored."""
         given = read_instances(rows) if isinstance(rows, str | PathLike) else map(_checked, rows)
         typed = [conform_types(row, self.sure.schema) for row in given]
-        labels, scores, cut = self.answer(typed)
+        labels, scores, cut, _ = self.answer(typed)
         log.info(f"Predicted {len(typed):,} rows, of which {cut:,} were cut for length.")
         return [
             Prediction(row.id, row.subject, label, row.object, round(score, 6))
@@ -76,7 +77,7 @@ class Model:
             scores, cut = sure.score(rows, candidates)
             chosen = decide(scores, sure.negative, self.threshold)
         labels = [sure.schema.labels[number] for number in chosen.tolist()]
-        return Answers(labels, scores[np.arange(len(rows)), chosen], cut)
+        return Answers(labels, scores[np.arange(len(rows)), chosen], cut, scores)
 
     def calibrate(self, dev: Sequence[Instance]) -> None:
         """Set the no-relation threshold that gives the best micro-F1 on these labelled rows."""

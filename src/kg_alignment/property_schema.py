@@ -8,7 +8,7 @@ import duckdb
 from msgspec.structs import replace
 
 from corpora.errors import DsreError
-from corpora.schema import EntityType, Relation, Schema, load_schema
+from corpora.schema import NO_RELATION_NAMES, EntityType, Relation, Schema, load_schema
 from kg_alignment import shards
 
 NAME = "wikidata"
@@ -50,12 +50,25 @@ def property_schema(graph: list[Path], given: Mapping[str, str]) -> Schema:
     return _schema({key: (names[key], kinds[key]) for key in chosen})
 
 
+def label_schema(names: Mapping[str, str | None]) -> Schema:
+    """Over the labels of a data set. One with no name is read as words: /people/place_of_birth."""
+    labels = {
+        label: (name or _own_name(re.split("[/:]", label.strip("/:"))[-1]) or label, None)
+        for label, name in sorted(names.items())
+        if label.lower() not in NO_RELATION_NAMES
+    }
+    if not labels:
+        raise DsreError("--schema wikidata", "no row has a relation.", "Check the files' labels.")
+    return _schema(labels)
+
+
 def _own_name(key: str) -> str:
     """In a user's own graph, a property such as WORKS_AT says what it is."""
     return "" if re.fullmatch(r"P\d+", key) else key.lower().replace("_", " ")
 
 
-def _schema(properties: dict[str, tuple[str, str]]) -> Schema:
+def _schema(properties: Mapping[str, tuple[str, str | None]]) -> Schema:
+    """Each property has a name, and the type of its literals: "" for none, None if not known."""
     tacred = load_schema("tacred")
     kept = ("PERSON", "COUNTRY", "CITY", "STATE_OR_PROVINCE", "ORGANIZATION", "LOCATION", "TITLE")
     types = {name: tacred.types[name] for name in kept}
@@ -63,16 +76,23 @@ def _schema(properties: dict[str, tuple[str, str]]) -> Schema:
     things = tuple(types)
     types |= {name: EntityType(tacred.types[name].kind) for name in ("DATE", "NUMBER", "URL")}
     relations = {_NO_RELATION: Relation(tacred.relations[_NO_RELATION].template)}
+    templates = set()
     for key, (name, kind) in properties.items():
         template = _template(name)
-        if any(template == other.template for other in relations.values()):
+        if template in templates:
             template = _template(f"{name} ({key})")
-        objects = (kind,) if kind else things
-        relations[key] = Relation(template, subject=things, object=objects, wikidata=(key,))
+        templates.add(template)
+        if kind is None:
+            paths = (key,) if re.fullmatch(r"P\d+", key) else ()
+            relations[key] = Relation(template, wikidata=paths)
+        else:
+            objects = (kind,) if kind else things
+            relations[key] = Relation(template, subject=things, object=objects, wikidata=(key,))
     return Schema(NAME, relations, _NO_RELATION, types)
 
 
 def _template(name: str) -> str:
+    name = " ".join(name.split())
     if re.match(r"(has|is|was) |\w+s( \w+)* (at|for|in|on|to|with)$|follows$", name):
         return f"{{subj}} {name} {{obj}}"
     verb = "is" if re.search(r" (of|by|in|at|on|to|for|from|with|after|as)$", name) else "has the"

@@ -13,12 +13,12 @@ from corpora.records import Instance
 from corpora.schema import Schema
 
 
-def stream_instances(file: PathArg) -> Iterator[Instance]:
+def stream_instances(file: PathArg, id_prefix: str = "") -> Iterator[Instance]:
     """The rows of a file in any of the formats, with labels and types as the file spells them."""
     path = Path(file)
     start = opening(path)
     if not start or start.startswith((b"[", b"{")):
-        return read_json(path)
+        return read_json(path, id_prefix)
     if any(SENTENCE_LINE.match(line) for line in start.decode(errors="replace").splitlines()[:20]):
         return read_semeval(path)
     raise DsreError(
@@ -28,15 +28,19 @@ def stream_instances(file: PathArg) -> Iterator[Instance]:
     )
 
 
-def conform(row: Instance, schema: Schema) -> Instance:
-    """The row with its label and types in the schema's spelling."""
+def require_label(row: Instance) -> str:
     if row.relation is None:
         raise DsreError(
             row.place or f"row {row.id}",
             "this row has no relation label.",
             "Label every row. Only `dsre predict` takes rows without labels.",
         )
-    return replace(conform_types(row, schema), relation=schema.label(row.relation, row.place))
+    return row.relation
+
+
+def conform(row: Instance, schema: Schema) -> Instance:
+    """The row with its label and types in the schema's spelling."""
+    return replace(conform_types(row, schema), relation=schema.label(require_label(row), row.place))
 
 
 def conform_types(row: Instance, schema: Schema) -> Instance:

@@ -25,6 +25,7 @@ class _TacredRow(msgspec.Struct):
     obj_end: int
     id: str | int | None = None
     relation: str | None = None
+    relation_name: str | None = None
     subj_type: str | None = None
     obj_type: str | None = None
     subj_id: str | None = None
@@ -45,6 +46,7 @@ class _OpenNreRow(msgspec.Struct):
     text: str | None = None
     id: str | int | None = None
     relation: str | None = None
+    relation_name: str | None = None
 
 
 class _FewRelRow(msgspec.Struct):
@@ -53,9 +55,10 @@ class _FewRelRow(msgspec.Struct):
     t: tuple[str, str, list[list[int]]]
 
 
-def read_json(path: Path) -> Iterator[Instance]:
-    """Rows with no id of their own are numbered from 0."""
-    for index, (place, record) in enumerate(json_records(path)):
+def read_json(path: Path, id_prefix: str) -> Iterator[Instance]:
+    """Rows with no id of their own are numbered from 0, after `id_prefix` if there is one."""
+    for number, (place, record) in enumerate(json_records(path)):
+        index = f"{id_prefix}{number}" if id_prefix else number
         fields = record if isinstance(record, dict) else {}
         if "h" in fields or "t" in fields:
             yield _opennre(convert(record, _OpenNreRow, place, _OPENNRE), index, place)
@@ -67,7 +70,7 @@ def read_json(path: Path) -> Iterator[Instance]:
             raise DsreError(place, "this is not a sentence with two marked entities.", _TACRED)
 
 
-def _tacred(row: _TacredRow, index: int, place: str) -> Instance:
+def _tacred(row: _TacredRow, index: str | int, place: str) -> Instance:
     text = " ".join(row.token)
     subj = token_span(row.token, row.subj_start, row.subj_end, "subject", place, inclusive=True)
     obj = token_span(row.token, row.obj_start, row.obj_end, "object", place, inclusive=True)
@@ -78,10 +81,11 @@ def _tacred(row: _TacredRow, index: int, place: str) -> Instance:
         mention(text, obj, "object", place, row.obj_type, row.obj_id),
         row.relation or None,
         place=place,
+        relation_name=row.relation_name,
     )
 
 
-def _opennre(row: _OpenNreRow, index: int, place: str) -> Instance:
+def _opennre(row: _OpenNreRow, index: str | int, place: str) -> Instance:
     text = " ".join(row.token) if row.text is None else row.text
 
     def located(entity: _OpenNreEntity, role: str) -> Mention:
@@ -94,7 +98,9 @@ def _opennre(row: _OpenNreRow, index: int, place: str) -> Instance:
 
     subj, obj = located(row.h, "subject"), located(row.t, "object")
     row_id = index if row.id is None else row.id
-    return Instance(row_id, text, subj, obj, row.relation or None, place=place)
+    return Instance(
+        row_id, text, subj, obj, row.relation or None, place=place, relation_name=row.relation_name
+    )
 
 
 def _check_name(name: str | None, text: str, found: Mention, role: str, place: str) -> None:

@@ -48,7 +48,7 @@ def main() -> None:
 
 
 for _command in (
-    *(models.demo, data.align, data.weigh, data.sql),
+    *(models.demo, data.align, data.import_, data.weigh, data.sql, data.report),
     *(models.pretrain, models.finetune, models.evaluate, models.predict, data.schema),
 ):
     main.add_command(_command)

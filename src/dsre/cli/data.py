@@ -74,6 +74,30 @@ def align(**options: Any) -> None:
     click.echo(dsre.align(**options))
 
 
+@click.command("import")
+@click.argument("db")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "--schema",
+    metavar="NAME|FILE",
+    help="The relations. By default the database's own, or tacred. The word wikidata makes a"
+    " schema from the files' own labels.",
+)
+@click.option(
+    "--names",
+    metavar="FILE",
+    help="With --schema wikidata, a JSON object that gives each label's name in words.",
+)
+def import_(**options: Any) -> None:
+    """Add labelled sentences that were made elsewhere.
+
+    FILE is TACRED, SemEval, OpenNRE or FewRel. DB is made, or added to if dsre made it.
+
+    Example: dsre import nyt.duckdb nyt10_train.txt --schema wikidata
+    """
+    click.echo(dsre.import_(**options))
+
+
 @click.command()
 @click.argument("db")
 @click.option(
@@ -110,6 +134,20 @@ def sql(db: str, query: str | None, form: str) -> None:
         return
     with result_of(db, query) as result:
         WRITERS[form](result.columns, result.iter_rows(), sys.stdout)
+
+
+@click.command()
+@click.argument("db")
+@click.option("-o", "--output", required=True, metavar="FILE", help="The HTML file to write.")
+@click.option("--overwrite", is_flag=True, help="Replace a file that is not an earlier report.")
+def report(**options: Any) -> None:
+    """Write a page that shows a database's noise.
+
+    The page opens offline, and holds sentences of the corpus.
+
+    Example: dsre report work.duckdb -o report.html
+    """
+    click.echo(dsre.report(**options))
 
 
 @click.group()

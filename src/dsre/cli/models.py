@@ -217,6 +217,9 @@ def finetune(**options: Any) -> None:
     is_flag=True,
     help="Also score with only the names, only the types, and only the context.",
 )
+@click.option(
+    "--bags", is_flag=True, help="Also judge each entity pair as a whole: AUC, P@k and the curve."
+)
 @_patch
 @_scoring_options
 def evaluate(as_json: bool, **options: Any) -> None:

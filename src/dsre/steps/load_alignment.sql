@@ -24,7 +24,7 @@ ANTI JOIN (FROM instances WHERE run < getvariable('run')) USING (id);
 CREATE TEMP TABLE overruled AS
 SELECT instance FROM instances
 SEMI JOIN (FROM fresh WHERE property IS NOT NULL) USING (sentence, subj_start, subj_end, obj_start, obj_end)
-WHERE property IS NULL;
+WHERE property IS NULL AND subj_link IS NOT NULL;
 DELETE FROM epoch_records WHERE instance IN (FROM overruled);
 DELETE FROM weights WHERE instance IN (FROM overruled);
 DELETE FROM instances WHERE instance IN (FROM overruled);

@@ -1,0 +1,129 @@
+"""`dsre import`."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+
+from corpora.errors import DsreError
+from corpora.files import PathArg, Paths, as_paths
+from corpora.labelled import conform, require_label, stream_instances
+from corpora.labelled.names import read_names
+from corpora.progress import log, progress
+from corpora.records import Instance
+from corpora.schema import DEFAULT_SCHEMA, Schema, load_schema
+from dsre import database
+from kg_alignment import property_schema, shards
+
+_BATCH_ROWS = 50_000
+_COLUMNS = pa.schema(
+    {
+        **dict.fromkeys(["id", "document", "text", "relation"], pa.string()),
+        **dict.fromkeys(["subj_start", "subj_end", "obj_start", "obj_end"], pa.int32()),
+        **dict.fromkeys(["subj_id", "obj_id", "subj_type", "obj_type"], pa.string()),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Import:
+    database: Path
+    added: int
+    relations: int
+    repeated: int  # rows that the database had already, with the same id
+
+    def __str__(self) -> str:
+        return (
+            f"Added {self.added:,} rows with {self.relations} labels to {self.database}, and"
+            f" dropped {self.repeated:,} that it had already.\n"
+            f"Next: dsre weigh {shlex.quote(str(self.database))}"
+        )
+
+
+def import_(
+    db: PathArg,
+    files: Paths,
+    *,
+    schema: Schema | PathArg | None = None,
+    names: PathArg | None = None,
+) -> Import:
+    """Add the rows of labelled files to a new or an existing database."""
+    path, sources = Path(db), as_paths(files)
+    if not sources:
+        raise DsreError(None, "No file was given.", "Name at least one labelled file.")
+    labels = _schema_for(path, sources, schema, names)
+    with database.opened_or_created(path, labels) as connection:
+        connection.register("batch", _COLUMNS.empty_table())
+        connection.execute("CREATE TEMP TABLE new_rows AS FROM batch")
+        rows = (_cells(conform(row, labels), file) for file in sources for row in _rows(file))
+        with progress("Importing", None) as bar:
+            while batch := list(islice(rows, _BATCH_ROWS)):
+                connection.register("batch", shards.table(batch, _COLUMNS))
+                connection.execute("INSERT INTO new_rows FROM batch")
+                bar.update(len(batch))
+        run = database.next_run(connection)
+        database.run_step(connection, "load_import", run=run)
+        read, added, relations = database.first_row(
+            connection,
+            """SELECT (SELECT count(*) FROM new_rows), count(*), count(DISTINCT relation)
+            FROM instances WHERE run = ?""",
+            run,
+        )
+        if added:
+            counts = {"rows": read} | ({"rows/repeated": read - added} if read > added else {})
+            database.record_run(connection, "import", {"files": sources}, {}, counts)
+    return Import(path, added, relations, read - added)
+
+
+def _rows(file: Path) -> Iterator[Instance]:
+    row = None
+    for row in stream_instances(file, id_prefix=f"{file.name}:"):
+        yield row
+    if row is None:
+        raise DsreError(file, "this file holds no rows.", "Give a file with at least one sentence.")
+
+
+def _cells(row: Instance, file: Path) -> tuple[object, ...]:
+    subj, obj = row.subj, row.obj
+    spans = (subj.start, subj.end, obj.start, obj.end)
+    entities = (subj.entity, obj.entity, subj.type, obj.type)
+    return str(row.id), file.name, row.text, row.relation, *spans, *entities
+
+
+def _schema_for(
+    path: Path, files: list[Path], given: Schema | PathArg | None, names: PathArg | None
+) -> Schema:
+    from_labels = given == property_schema.NAME
+    if names and (not from_labels or path.exists()):
+        raise DsreError(
+            "--names",
+            "these name the labels of a new database whose schema is made from them.",
+            "Add --schema wikidata and a new DB, or leave out --names.",
+        )
+    if path.exists():
+        return database.schema_to_add_to(
+            path,
+            lambda s: s.name == given if from_labels else not given or load_schema(given) == s,
+        )
+    if not from_labels:
+        return load_schema(given or DEFAULT_SCHEMA)
+    return _drafted(files, read_names(Path(names)) if names else {})
+
+
+def _drafted(files: list[Path], names: Mapping[str, str]) -> Schema:
+    found: dict[str, str | None] = {}
+    for row in (row for file in files for row in _rows(file)):
+        label = require_label(row).strip()
+        label = label.upper() if re.fullmatch(r"p\d+", label) else label
+        found[label] = names.get(label) or found.get(label) or row.relation_name
+    schema = property_schema.label_schema(found)
+    if unnamed := [label for label in schema.labels if not schema.is_worded(label)]:
+        log.info(
+            f"{len(unnamed)} labels, such as {unnamed[0]}, have no name. With --names FILE, their"
+            " templates would tell the models what they mean."
+        )
+    return schema
