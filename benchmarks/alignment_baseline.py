@@ -36,6 +36,8 @@ def read_graph(dump):
         for is_label, name in [(True, item.get_label()), *((False, a) for a in item.get_aliases())]:
             names[name].append((is_label, item.entity_id))
         for name in mapped.intersection(record.get("claims", ())):
+            for statement in record["claims"][name]:
+                statement.setdefault("id", "")  # qwikidata insists on one, and extracts drop it
             for claim in item.get_claim_group(name):
                 snak = claim.mainsnak
                 if claim.rank != "deprecated" and snak.value_datatype == "wikibase-entityid":

@@ -53,7 +53,7 @@ def hyperlinks(dumps):
 
 def dsre_links(index, ids, document):
     offset = 0
-    for _, sentence, mentions in linked_sentences(index, [document], Counter()):
+    for _, sentence, mentions in linked_sentences(index, [document], Counter(), every_sentence=True):
         offset = document.text.index(sentence, offset)
         for mention in mentions:
             if mention.way != "literal":
@@ -87,6 +87,10 @@ def main(data):
     def by_title(entity, page):
         return titles.get(entity) == page if entity in titles or page in pages else None
 
+    def by_page_in_graph(entity, page):
+        return titles.get(entity) == page if page in pages else None
+
+    linked_pages = list(hyperlinks(dumps))
     linkers = {
         "dsre": lambda document: dsre_links(index, ids, document),
         "baseline": lambda document: baseline_links(baseline, document),
@@ -94,7 +98,8 @@ def main(data):
     print("| Gold | Linker | Right | Wrong | Share |\n|---|---|---|---|---|")
     for name, documents, judge in (
         ("KnowledgeNet", list(knowledge_net(data)), str.__eq__),
-        ("Hyperlinks", list(hyperlinks(dumps)), by_title),
+        ("Hyperlinks", linked_pages, by_title),
+        ("Hyperlinks to pages of the graph", linked_pages, by_page_in_graph),
     ):
         for linker, links in linkers.items():
             verdicts = Counter(

@@ -15,12 +15,14 @@ from isal import isal_zlib
 from xopen import xopen
 
 from corpora.errors import DsreError
+from corpora.parallel_bzip2 import ParallelBzip2
 
 PathArg = str | PathLike[str]
 Paths = PathArg | Iterable[PathArg]
 
 MAX_LINE_BYTES = 1 << 30
 NOT_UTF8 = ("this is not UTF-8 text.", "Check that it is the right file, and save it as UTF-8.")
+_BYTES_FOR_THREADS = 1 << 20
 _ISAL_ERROR = cast(type[Exception], isal_zlib.error)
 _being_read: WeakValueDictionary[Path, BinaryIO] = WeakValueDictionary()
 
@@ -66,12 +68,18 @@ def files_under(paths: Paths) -> list[Path]:
     return list(found.values())
 
 
+def _decompressed(raw: BinaryIO, path: Path) -> BinaryIO:
+    if path.suffix.lower() == ".bz2" and path.stat().st_size > _BYTES_FOR_THREADS:
+        return io.BufferedReader(ParallelBzip2(raw), 1 << 18)
+    return xopen(raw, "rb", threads=0)
+
+
 @contextmanager
 def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
     """The decompressed content of a file. A damaged stream becomes a message."""
     require_file(path)
     try:
-        with path.open("rb") as raw, xopen(raw, "rb", threads=0) as stream:
+        with path.open("rb") as raw, _decompressed(raw, path) as stream:
             _being_read[path] = raw
             yield cast(io.BufferedIOBase, stream)
     except PermissionError:

@@ -41,6 +41,7 @@ class EntityType(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Relation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     template: str
     variants: dict[str, str] = {}
+    cues: tuple[str, ...] = ()  # words that tend to state the relation, beside the template's own
     subject: tuple[str, ...] = ()
     object: tuple[str, ...] = ()
     rare_object: tuple[str, ...] = ()  # a model may answer so, but alignment never labels so

@@ -114,7 +114,7 @@ def align(
         )
         dead_end = next((step for step in _DEAD_ENDS if not aligned.counts[step]), None)
         if not dead_end:
-            return _store(path, aligned, inputs, settings)
+            return _store(path, aligned, inputs, settings, shards.cores(workers))
     cause, fix = _DEAD_ENDS[dead_end]
     raise DsreError(", ".join(map(str, inputs["corpus"][:3])), f"nothing aligned: {cause}", fix)
 
@@ -142,10 +142,10 @@ def _schema_for(
 
 
 def _store(
-    path: Path, aligned: pipeline.Aligned, inputs: object, settings: dict[str, Any]
+    path: Path, aligned: pipeline.Aligned, inputs: object, settings: dict[str, Any], threads: int
 ) -> Alignment:
     with database.opened_or_created(path, aligned.schema) as db:
-        db.execute("SET memory_limit = '3GB'")
+        db.execute(f"SET memory_limit = '3GB'; SET threads = {threads}")
         for name, files in aligned.files.items():
             shards.create_view(db, f"new_{name}", files, filename=name == "rows")
         run = database.next_run(db)

@@ -87,6 +87,8 @@ class Run:
         chosen: ModelOptions = {"constraints": options.get("constraints") is not False}
         if options.get("preset") and not options.get("style"):
             chosen["style"] = PAPER_STYLE
+        if options.get("preset") and not options.get("templates") and "paper" in schema.variants:
+            chosen["templates"] = "paper"
         given = cast(ModelOptions, {**options, **chosen})
         return load_with(options.get("model"), schema, given)
 

@@ -4,7 +4,8 @@ import re
 
 from kg_alignment.sentences import NAME_ENDINGS
 
-_WORD_BEFORE = re.compile(r"([^\W\d_][\w'’]*|\b[A-Z] ?\.)( | of | of the | de | von | van |-)$")
+# This reads the text backwards, which spares a search for where the word begins.
+_WORD_BEFORE = re.compile(r"(?: eht fo | fo | ed | nov | nav | |-)([\w'’]*[^\W\d_]|\. ?[A-Z]\b)")
 _WORD_AFTER = re.compile(r"( |-| de | von | van | ?['’]s )([^\W\d_]\w*)")
 _CLOSING_STOP = re.compile(rf"\b(?:{NAME_ENDINGS})$")
 _OPENERS = frozenset(
@@ -28,8 +29,8 @@ def is_whole(text: str, start: int, end: int, open_left: bool, open_right: bool)
         joint, word = after.groups()
         if word[0].isupper() and word not in _HONORIFICS and not joint.endswith("s "):
             return False
-    if not open_left and (before := _WORD_BEFORE.search(text, max(start - 30, 0), start)):
-        word = before[1]
+    if not open_left and (before := _WORD_BEFORE.match(text[max(start - 30, 0) : start][::-1])):
+        word = before[1][::-1]
         if word[0].isupper() and not word.endswith(("'s", "’s")):
             return word in _OPENERS or word in _HONORIFICS
     return True

@@ -1,14 +1,13 @@
 """One shard of a corpus: from documents to labelled rows."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from hashlib import blake2b
-from itertools import accumulate, pairwise
 from pathlib import Path
 
 import msgspec
-import numpy as np
 import pyarrow as pa
 
 from corpora.documents import read_documents
@@ -21,6 +20,7 @@ from kg_alignment.index import Index
 from kg_alignment.labelling import label_pairs
 from kg_alignment.linking import Linker
 from kg_alignment.mentions import Linked
+from kg_alignment.names import Hit, find_hits
 from kg_alignment.rules import Rules
 from kg_alignment.shards import Result, Task, table
 
@@ -78,7 +78,6 @@ def align_shard(encoded: bytes, index_folder: Path, schema: bytes, tagger: str |
     for origin, (title, text, mentions) in enumerate(
         linked_sentences(index, documents, counts, tagger)
     ):
-        pairs = counts["pairs"]
         for subj, obj, *label in label_pairs(index, text, mentions, counts):
             spans = (subj.start, subj.end, obj.start, obj.end)
             entities = (subj.target, None if obj.way == "literal" else obj.target)
@@ -96,33 +95,23 @@ def align_shard(encoded: bytes, index_folder: Path, schema: bytes, tagger: str |
                     *label,
                 )
             )
-        counts["sentences/no_pair_of_the_right_types"] += counts["pairs"] == pairs
     return Result({"rows": table(rows, ROWS)}, counts)
 
 
 def linked_sentences(
-    index: Index, documents: list[Document], counts: Counter[str], tagger: str | None = None
+    index: Index, documents: list[Document], counts: Counter[str], tagger: str | None = None, every_sentence: bool = False
 ) -> Iterator[tuple[str, str, list[Linked]]]:
     """The title, text and mentions of each sentence in the documents that could yield a row."""
-    found = index.find_names("\n".join(document.text for document in documents))
-    offsets = [0, *accumulate(len(document.text) + 1 for document in documents)]
-    bounds = pairwise(np.searchsorted(found[:, 0], offsets).tolist())
     pages = index.pages([document.title for document in documents])
     names = index.names([page_subject.bare_title(document) for document in documents])
-    subject_types = index.rules.subject_types
-    for document, offset, (first, stop), subject, name in zip(
-        documents, offsets, bounds, pages, names, strict=False
-    ):
-        hits = (found[first:stop] - (offset, offset, 0)).tolist()
+    found = find_hits(index, [document.text for document in documents])
+    for document, hits, subject, name in zip(documents, found, pages, names, strict=True):
         if subject is None and name >= 0:
             subject = page_subject.by_name(index, document, name, hits)
-        if (
-            document.links
-            or subject is not None
-            or any(m.type in subject_types for *_, hit in hits for m in index.meanings(hit))
-        ):
+        has_subject = subject is not None or any(hit[2].may_be_subject for hit in hits)
+        if every_sentence or document.links or has_subject:
             for text, mentions in _link_document(
-                Linker(index, document, subject, tagger), index, document, hits, counts
+                Linker(index, document, subject, tagger, every_sentence), index, document, hits, counts
             ):
                 yield document.title, text, mentions
         else:
@@ -134,34 +123,35 @@ def linked_sentences(
 
 
 def _link_document(
-    linker: Linker, index: Index, document: Document, hits: list[list[int]], counts: Counter[str]
+    linker: Linker, index: Index, document: Document, hits: list[Hit], counts: Counter[str]
 ) -> Iterator[tuple[str, list[Linked]]]:
     text = document.text.replace("\xa0", " ")  # offsets stay the same
     targets = index.pages([link.target for link in document.links]) if document.links else []
     links = [
         (link.start, link.end, page) for link, page in zip(document.links, targets, strict=True)
     ]
-    next_hit = next_link = 0
-    for start, end in sentences.split(text):
-        counts["sentences"] += 1
-        names, linked, elsewhere = [], [], []
+    spans, next_hit, next_link = list(sentences.split(text)), 0, 0
+    hit_starts = [hit[0] for hit in hits]
+    too_long = no_subject = mention_count = 0
+    for start, end in spans:
+        first_hit, next_hit = next_hit, bisect_left(hit_starts, end, next_hit)
+        names = [(a - start, b - start, name) for a, b, name in hits[first_hit:next_hit] if b <= end]
+        linked = []
         while next_link < len(links) and links[next_link][0] < end:
             first, last, page = links[next_link]
-            next_link += 1
-            if page is None:
-                elsewhere.append((first, last))
-            elif start <= first and last <= end:
-                linked.append(Linked(first - start, last - start, index.type(page), page, "link"))
-        while next_hit < len(hits) and hits[next_hit][0] < end:
-            first, last, name = hits[next_hit]
-            next_hit += 1
-            # Part of a link to a page that the graph lacks is not a name of its own.
-            inside = any(a <= first and last <= b and b - a > last - first for a, b in elsewhere)
-            if last <= end and not inside:
-                names.append((first - start, last - start, name))
+            first, last, next_link = first - start, last - start, next_link + 1
+            if page is None:  # part of a link to a page that the graph lacks is no name of its own
+                names = [n for n in names if n[0] < first or last < n[1] or n[:2] == (first, last)]
+            elif first >= 0 and last <= end - start:
+                linked.append(Linked(first, last, index.type(page), page, "link"))
         if end - start > MOST_CHARACTERS or len(names) > MOST_NAMES:
-            counts["sentences/too_long"] += 1
-            continue
-        mentions = linker.link(text[start:end], linked, names, text[start - 1 : start] == "\n")
-        counts["mentions"] += len(mentions)
-        yield document.text[start:end], mentions
+            too_long += 1
+        elif mentions := linker.link(text[start:end], linked, names, text[start - 1] == "\n"):
+            mention_count += len(mentions)
+            yield document.text[start:end], mentions
+        else:
+            no_subject += 1
+    counts["sentences"] += len(spans)
+    counts["sentences/too_long"] += too_long
+    counts["sentences/names_no_possible_subject"] += no_subject
+    counts["mentions"] += mention_count

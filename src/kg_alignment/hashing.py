@@ -14,7 +14,7 @@ MOST_WORDS = 12
 _PLANE = 0x10000
 _SKIPPED, _LETTER, _MARK = range(3)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_POWERS = np.cumprod(np.full(64, 0x100000001B3, np.uint64))
+_BASE = 0x100000001B3
 
 
 class Words(NamedTuple):
@@ -33,6 +33,7 @@ def _character_tables() -> tuple[np.ndarray, np.ndarray]:
     kinds[[ord(c) for c in characters if c == "." or (c.isspace() and c != "\n")]] = _SKIPPED
     folded = np.arange(_PLANE, dtype=np.uint64)
     folded[[ord(c) for c in "’‘–‐‑"]] = [ord(c) for c in "''---"]
+    folded[kinds == _SKIPPED] = 0
     return kinds, folded
 
 
@@ -43,11 +44,13 @@ def words(text: str) -> Words:
     letter, mark = kinds == _LETTER, kinds[1:-1] == _MARK
     starts = np.flatnonzero(mark | (letter[1:-1] & ~letter[:-2]))
     ends = np.flatnonzero(mark | (letter[1:-1] & ~letter[2:])) + 1
-    lengths = ends - starts
-    firsts = lengths.cumsum() - lengths
-    kept = folded.take(codes[kinds[1:-1] != _SKIPPED], mode="clip")
-    kept *= _POWERS.take(np.arange(len(kept)) - firsts.repeat(lengths), mode="clip")
-    return Words(starts, ends, np.add.reduceat(kept, firsts))
+    # Each character is multiplied by a power for its place in the text. A word's sum is then
+    # divided by the power at its start, so that it is the same wherever the word stands.
+    powers = np.cumprod(np.broadcast_to(np.uint64(_BASE), len(codes)))
+    terms = folded.take(codes, mode="clip")
+    terms *= powers
+    inverse = np.uint64(pow(_BASE, -len(codes), 2**64))
+    return Words(starts, ends, np.add.reduceat(terms, starts) * powers[~starts] * inverse)
 
 
 def extend(hashes: np.ndarray, next_words: np.ndarray) -> np.ndarray:

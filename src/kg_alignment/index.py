@@ -12,7 +12,6 @@ from kg_alignment.rules import Rules
 
 LABEL, ALIAS_NAME, DEMONYM = range(3)
 _CACHED = 1 << 16
-_MOST_MEANINGS = 1000
 
 
 class Meaning(NamedTuple):
@@ -26,6 +25,7 @@ class Facts(NamedTuple):
     entities: dict[int, list[str]]  # the paths that lead to each
     literals: list[tuple[str, int]]  # a path and its value
     paths: frozenset[str]
+    literal_kinds: frozenset[str]
 
 
 class Index:
@@ -91,8 +91,7 @@ class Index:
     def _meanings(self, name: int) -> tuple[Meaning, ...]:
         """What a name may stand for, from the best known down."""
         arrays, demonym_type = self._arrays, self.rules.type_of_kind.get("demonym")
-        hashes = arrays["name_hashes"][name : name + _MOST_MEANINGS]
-        rows = slice(name, name + int(hashes.searchsorted(hashes[0], "right")))
+        rows = slice(name, name + int(arrays["name_counts"][name]))
         found: dict[int, Meaning] = {}
         for entity, origin in zip(
             arrays["name_entities"][rows].tolist(),
@@ -124,4 +123,5 @@ class Index:
                 literals.append((path, target))
             else:
                 entities.setdefault(target, []).append(path)
-        return Facts(entities, literals, frozenset(paths))
+        kinds = frozenset(str(self.rules.literal_kinds[path]) for path, _ in literals)
+        return Facts(entities, literals, frozenset(paths), kinds)

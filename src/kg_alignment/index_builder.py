@@ -22,17 +22,18 @@ from kg_alignment.rules import Rules
 ENTITY_IDS = "ids.parquet"
 _HERE = Path(__file__).parent
 _MOST_REPEATS = 5  # of a step such as P131+
-_BATCH_ROWS = 200_000
+_MOST_MEANINGS = 1000  # of one name
+_BATCH_ROWS = 30_000
 
 Connection = duckdb.DuckDBPyConnection
 
 
-def build_index(graph: list[Path], corpus: list[Path], rules: Rules, folder: Path) -> None:
+def build_index(graph: list[Path], corpus: list[Path], rules: Rules, folder: Path, threads: int) -> None:
     """The work happens in a database on disk, so that the graph need not fit in memory."""
     with staged(folder) as draft:
         draft.mkdir()
         with duckdb.connect(
-            draft.with_name("scratch.duckdb"), config={"memory_limit": "3GB"}
+            draft.with_name("scratch.duckdb"), config={"memory_limit": "3GB", "threads": threads}
         ) as db:
             db.execute("SET enable_progress_bar = false")
             shards.create_view(db, "entities", shards.files(graph, "entities"))
@@ -157,10 +158,11 @@ def _names(
     db: Connection, query: str, prefix: str, fame: np.ndarray
 ) -> Iterator[tuple[str, np.ndarray]]:
     """Hashes in order; under one hash the entities stand from the best known down."""
-    count = db.sql(f"SELECT count(*) FROM ({query})").fetchall()[0][0]
+    db.execute(f"CREATE OR REPLACE TABLE listed AS {query}")
+    [(count,)] = db.sql("SELECT count(*) FROM listed").fetchall()
     begins_name = np.zeros(1 << max(int(16 * count).bit_length(), 10), bool)
     parts = [(np.empty(0, np.uint64), np.empty(0, np.int32), np.empty(0, np.int8))]
-    for batch in db.sql(query).to_arrow_reader(_BATCH_ROWS):
+    for batch in db.table("listed").to_arrow_reader(_BATCH_ROWS):
         hashes, beginnings = name_hashes(batch["name"].to_pylist())
         begins_name[beginnings & np.uint64(len(begins_name) - 1)] = True
         parts.append((hashes, batch["number"].to_numpy(), batch["origin"].to_numpy()))
@@ -170,4 +172,6 @@ def _names(
     yield f"{prefix}_entities", entities[order]
     if prefix == "name":
         yield "name_origins", origins[order]
+        ends = hashes[order].searchsorted(hashes[order], "right")
+        yield "name_counts", (ends - np.arange(count)).clip(max=_MOST_MEANINGS).astype(np.int16)
         yield "begins_name", begins_name

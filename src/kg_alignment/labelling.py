@@ -1,7 +1,6 @@
 """Joining the mentions of a sentence with the graph's facts."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from corpora.normalise import fingerprint
@@ -24,8 +23,8 @@ def label_pairs(
 ) -> list[Labelled]:
     """Every label of every pair. Each pair that gets none is counted by its reason."""
     rules, rows = index.rules, []
-    for subj, obj in _closest_pairs(index, text, mentions):
-        counts["pairs"] += 1
+    pairs = _closest_pairs(index, text, mentions)
+    for subj, obj in pairs:
         implied = rules.labels[subj.type, obj.type]
         facts, is_literal = index.facts(subj.target), obj.way == "literal"
         if is_literal:
@@ -33,7 +32,7 @@ def label_pairs(
             paths = [path for path, value in facts.literals if agree(kind, obj.target, value)]
         else:
             paths = [ALIAS] if subj.target == obj.target else facts.entities.get(obj.target, [])
-        labels = {label: path for path in reversed(paths) for label in implied.get(path, ())}
+        labels = paths and {label: p for p in reversed(paths) for label in implied.get(p, ())}
         if labels:
             rows += [Labelled(subj, obj, label, path) for label, path in labels.items()]
             counts["positive_labels"] += len(labels)
@@ -44,13 +43,17 @@ def label_pairs(
         else:
             contradicted = not facts.paths.isdisjoint(implied)
             rows.append(Labelled(subj, obj, str(rules.schema.no_relation), None, contradicted))
-    counts["labels"] += len(rows)
+    if pairs:
+        counts["pairs"] += len(pairs)
+        counts["labels"] += len(rows)
+    else:
+        counts["sentences/no_pair_of_the_right_types"] += 1
     return rows
 
 
 def _closest_pairs(
     index: Index, text: str, mentions: list[Linked]
-) -> Iterator[tuple[Linked, Linked]]:
+) -> list[tuple[Linked, Linked]]:
     """For two things that a sentence names several times, the two mentions nearest each other."""
     rules = index.rules
     closest: dict[tuple[int, int, str], tuple[int, Linked, Linked]] = {}
@@ -66,7 +69,7 @@ def _closest_pairs(
             key, distance = (subj.target, obj.target, obj.type), abs(subj.start - obj.start)
             if key not in closest or distance < closest[key][0]:
                 closest[key] = distance, subj, obj
-    return ((subj, obj) for _, subj, obj in closest.values())
+    return [(subj, obj) for _, subj, obj in closest.values()]
 
 
 def _are_two_names(text: str, first: Linked, second: Linked) -> bool:

@@ -18,9 +18,10 @@ _DAY, _ORDINAL = r"(?:[12]\d|3[01]|0?[1-9])", r"(?:st|nd|rd|th)?"
 _NO_MORE_DIGITS = r"(?![\w%]|[.,:]\d)"
 # A year is found first, since that is quick, and then the day and month before it.
 _YEAR = re.compile(
-    rf"(?=\d)(?<![\w$£€#])(?<!\d[.,:])(?:(?P<ancient>\d{{1,4}})\s(?:(?P<bce>BCE?)|AD|CE)\b"
+    rf"(?<![\w$£€#])(?<!\d[.,:])(?:(?P<ancient>\d{{1,4}})\s(?:(?P<bce>BCE?)|AD|CE)\b"
     rf"|(?P<year>1\d{{3}}|20\d\d)(?:-(?P<month>0[1-9]|1[012])-(?P<day>[0-3]\d))?{_NO_MORE_DIGITS})"
 )
+_DIGITS = re.compile("[0-9][0-9]*")
 _BEFORE_YEAR = re.compile(
     rf"\b(?:(?P<day>{_DAY}){_ORDINAL}\s(?:of\s)?)?(?P<month>{_MONTH})"
     rf"(?:\s(?P<late_day>{_DAY}){_ORDINAL})?(?:\s?,|\sof)?\s$"
@@ -49,7 +50,11 @@ def find(kind: str, text: str) -> Iterator[tuple[int, int, int]]:
 
 
 def _dates(text: str) -> Iterator[tuple[int, int, int]]:
-    for match in _YEAR.finditer(text):
+    done = 0
+    for digits in _DIGITS.finditer(text):
+        if digits.start() < done or not (match := _YEAR.match(text, digits.start())):
+            continue
+        done = match.end()
         year = int(match["year"] or match["ancient"]) * (-1 if match["bce"] else 1)
         start, month, day = match.start(), int(match["month"] or 0), int(match["day"] or 0)
         if not month and (before := _BEFORE_YEAR.search(text, max(start - 24, 0), start)):

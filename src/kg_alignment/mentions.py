@@ -19,4 +19,7 @@ class Linked(msgspec.Struct, gc=False):
 
 
 def is_free(start: int, end: int, taken: list[Linked]) -> bool:
-    return all(end <= other.start or other.end <= start for other in taken)
+    for other in taken:  # noqa: SIM110 (this is hot, and a generator takes three times as long)
+        if start < other.end and other.start < end:
+            return False
+    return True

@@ -6,9 +6,13 @@ from corpora.records import Document
 from kg_alignment import literals
 from kg_alignment.index import DEMONYM, LABEL, Index
 from kg_alignment.mentions import Linked, is_free
+from kg_alignment.names import Hit
 
 _QUALIFIER = re.compile(r" \([^()]*\)$")
-_PRONOUNS = {1: re.compile(r"\b(?:[Hh]e|[Hh]is)\b"), 2: re.compile(r"\b(?:[Ss]he|[Hh]er)\b")}
+_PRONOUNS = {
+    1: re.compile(r"[Hh](?<!\w.)(?:e|is)\b"),
+    2: re.compile(r"[SsHh](?<!\w.)(?:(?<=[Ss])he|(?<=[Hh])er)\b"),
+}
 _BODIES = (
     "company|band|group|club|team|university|college|school|party|firm|label|bank|organi[sz]ation"
 )
@@ -26,7 +30,7 @@ def bare_title(document: Document) -> str:
     return _QUALIFIER.sub("", document.title)
 
 
-def by_name(index: Index, document: Document, name: int, hits: list[list[int]]) -> int | None:
+def by_name(index: Index, document: Document, name: int, hits: list[Hit]) -> int | None:
     """Of the entities named like a page that none links to, the one that its lead bears out."""
     options = [
         m for m in index.meanings(name) if m.origin != DEMONYM and not index.has_page(m.entity)
@@ -35,9 +39,9 @@ def by_name(index: Index, document: Document, name: int, hits: list[list[int]]) 
         return None
     near = {
         m.entity
-        for start, _, hit in hits
+        for start, _, found in hits
         if start < _LEAD_CHARACTERS
-        for m in index.meanings(hit)[:5]
+        for m in found.meanings[:5]
     }
     dates = [date for *_, date in literals.find("date", document.text[:_LEAD_CHARACTERS])]
 
@@ -66,6 +70,7 @@ class PageSubject:
             male, female = (len(_PRONOUNS[gender].findall(document.text)) for gender in (1, 2))
             self._gender = 1 if male > 2 * female else 2 if female > 2 * male else 0
         self._is_topic = True
+        self._referring: tuple[int, int] | None = None
 
     def opening_name(self, sentence: str) -> Linked | None:
         """An article opens with its subject's name, often in a longer form than the graph has."""
@@ -75,24 +80,26 @@ class PageSubject:
                 return Linked(*name.span(), self.type, self.entity, "page")
         return None
 
-    def reference(
-        self, sentence: str, mentions: list[Linked], new_paragraph: bool
-    ) -> Linked | None:
+    def may_be_meant(self, sentence: str, new_paragraph: bool) -> bool:
+        """Called for every sentence: whether a pronoun or the like could stand for the subject."""
+        self._is_topic |= new_paragraph
+        self._referring = self._referring_words(sentence) if self._is_topic else None
+        return self._referring is not None
+
+    def reference(self, sentence: str, mentions: list[Linked]) -> Linked | None:
         """A pronoun or "the company", in a sentence that does not name the subject."""
         rivals = [m for m in mentions if m.target != self.entity and self._could_be(m)]
         named = any(m.target == self.entity for m in mentions)
-        was_topic = self._is_topic or new_paragraph
         moves_on = any(m.start < 5 for m in rivals) or bool(_RELATIVE.match(sentence))
-        self._is_topic = (was_topic or named) and not moves_on
-        if named or not was_topic or not (span := self._referring_words(sentence)):
+        self._is_topic = (self._is_topic or named) and not moves_on
+        if named or not (span := self._referring):
             return None
         if any(m.start < span[0] for m in rivals) or not is_free(*span, mentions):
             return None
         return Linked(*span, self.type, self.entity, "pronoun")
 
     def _could_be(self, mention: Linked) -> bool:
-        genders = {0, self._gender}
-        return mention.type == self.type and self._index.gender(mention.target) in genders
+        return mention.type == self.type and self._index.gender(mention.target) in (0, self._gender)
 
     def _referring_words(self, sentence: str) -> tuple[int, int] | None:
         if self._is_person:

@@ -12,7 +12,7 @@ from corpora.documents import read_documents
 from corpora.errors import DsreError
 from corpora.progress import log, progress
 from corpora.schema import Schema
-from kg_alignment import graph_sources, shards
+from kg_alignment import graph_sources, names, shards
 from kg_alignment.corpus import corpus_tasks, open_index
 from kg_alignment.fetching import fetch_graph
 from kg_alignment.index import Index
@@ -101,14 +101,15 @@ def align(
         index = folder / f"index-{blake2b(identity.encode(), digest_size=10).hexdigest()}"
         if not index.exists():
             log.info(f"Indexing {counts['entities']:,} entities.")
-            build_index(tables, corpus, rules, index)
+            build_index(tables, corpus, rules, index, shards.cores(workers))
         counts["typed_entities"] = len(Index(index, rules))
         untyped = counts["entities"] - counts["typed_entities"]
         counts["entities/no_class_of_the_schema"] = max(untyped, 0)
 
         with progress("Aligning", _size(corpus), "B") as bar:
             texts, text_counts = pool.run(corpus_tasks(corpus, index, schema, spacy_model), bar)
-        open_index.cache_clear()  # lets go of the mapped files
+        open_index.cache_clear()  # these let go of the mapped files
+        names.forget()
     made = {name: shards.files(tables, name) for name in ("entities", "statements")}
     made |= {"ids": [str(index / ENTITY_IDS)], "rows": shards.files(dict.fromkeys(texts), "rows")}
     return Aligned(schema, made, counts + text_counts)

@@ -9,10 +9,14 @@ _BEFORE_NUMBERS = "Nos?|no|Vol|vol|Op|pp?|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|
 NAME_ENDINGS = r"Inc|Ltd|Co|Corp|Bros|Jr|Sr|(?:[A-Za-z]+\.)*[A-Z]"
 _STARTERS = "The|He|She|It|They|His|Her|Its|Their|In|On|At|As|After|During|This|These|Since|An?"
 
-_STOP = re.compile(r"""\n\s*|([.!?])(?:["'”’)\]]| [)\]”])*\s+(?=["'“‘(]? ?(\w))""")
+# Opening with one set of characters lets the search skip quickly to the next of them.
+_STOP = re.compile(
+    r"""[\n.!?](?:(?<=\n)\s*|(?:["'”’)\]]| [)\]”])*\s+(?=["'“‘(]? ?(\w)))"""
+)
 _ABBREVIATION = re.compile(
     rf"(?<![\w.])(?:(?P<open>{_TITLES}|{_LEADING})|(?P<number>{_BEFORE_NUMBERS})|{NAME_ENDINGS}) ?$"
 )
+_PLAIN_ENDING = re.compile(r"(?!prox|pron)[a-z\d]{4}")
 _STARTER = re.compile(rf"(?:{_STARTERS}) (?![.])")
 _LONGEST_ASIDE = 200
 
@@ -30,7 +34,7 @@ def split(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
-    at, following = stop.start(), stop[2]
+    at, following = stop.start(), stop[1]
     if following.islower():
         return False
     near = max(start, at - _LONGEST_ASIDE)
@@ -38,7 +42,9 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
         aside = text[at : at + _LONGEST_ASIDE].partition("(")[0]
         if ")" in aside:
             return False
-    if stop[1] == "." and (short := _ABBREVIATION.search(text, max(start, at - 8), at)):
+    if _PLAIN_ENDING.match(text, max(at - 4, 0), at):  # most sentences need no closer look
+        return True
+    if text[at] == "." and (short := _ABBREVIATION.search(text, max(start, at - 8), at)):
         if short["number"]:
             return not following.isdigit()
         return not short["open"] and bool(_STARTER.match(text, stop.end()))

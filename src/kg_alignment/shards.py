@@ -1,5 +1,6 @@
 """Work split into shards, each done once: by a pool of processes, and not again after a crash."""
 
+import gc
 import glob
 import json
 import multiprocessing
@@ -71,7 +72,11 @@ def summed_counts(shards: Iterable[Path]) -> Counter[str]:
 
 
 def _do(task: Task) -> None:
-    result = task.function(*task.arguments)
+    gc.disable()  # a shard makes millions of objects, and scanning them for cycles finds none
+    try:
+        result = task.function(*task.arguments)
+    finally:
+        gc.enable()
     with staged(task.folder) as draft:
         draft.mkdir()
         for name, content in result.tables.items():
@@ -142,6 +147,14 @@ def _cluster(address: str) -> Iterator[Workers]:
             raise DsreError(None, *_WORKER_DIED) from None
 
 
+def cores(asked: int | None) -> int:
+    """How many cores to use: those asked for, or else all that this process may."""
+    if asked is not None and asked < 1:
+        raise DsreError("workers", f"{asked} is not above 0.", "Give a positive number.")
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return asked or usable or 1
+
+
 @contextmanager
 def workers(count: int | None, scheduler: str | None = None) -> Iterator[Workers]:
     """By default one for each core. A single worker is this process itself."""
@@ -149,10 +162,7 @@ def workers(count: int | None, scheduler: str | None = None) -> Iterator[Workers
         with _cluster(scheduler) as cluster:
             yield cluster
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    if count is not None and count < 1:
-        raise DsreError("workers", f"{count} is not above 0.", "Give a positive number.")
-    count = count or cores or 1
+    count = cores(count)
     if count == 1:
         yield Workers(None, 1)
         return

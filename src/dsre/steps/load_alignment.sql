@@ -13,12 +13,13 @@ FROM found ANTI JOIN sentences
     ON found.sentence = sentences.sentence AND found.document != coalesce(sentences.document, '')
 GROUP BY found.sentence;
 
-CREATE TEMP VIEW fresh AS
+CREATE TEMP TABLE fresh AS
 FROM (
-    SELECT *, left(md5(concat_ws(' ', subj_start, subj_end, obj_start, obj_end, relation, text)), 16) AS id
+    SELECT * EXCLUDE (document, text, filename, origin),
+        left(md5(concat_ws(' ', subj_start, subj_end, obj_start, obj_end, relation, sentence)), 16) AS id
     FROM found SEMI JOIN first_occurrences USING (sentence, filename, origin)
 )
-ANTI JOIN (FROM instances WHERE run < getvariable('run')) USING (id);
+ANTI JOIN instances USING (id);
 
 -- A fact overrules a negative for the same pair, whichever of the two came first.
 CREATE TEMP TABLE overruled AS
@@ -42,7 +43,7 @@ ORDER BY -ln((('0x' || left(id, 12))::BIGINT + 1) / 2 ** 48) / if(contradicted, 
 LIMIT getvariable('negatives');
 
 INSERT INTO instances BY NAME
-SELECT fresh.* EXCLUDE (document, text, origin, filename, contradicted, subj_number, obj_number),
+SELECT fresh.* EXCLUDE (contradicted, subj_number, obj_number),
     (SELECT coalesce(max(instance), -1) FROM instances) + row_number() OVER (ORDER BY fresh.id) AS instance,
     getvariable('run') AS run, subject.id AS subj_id, object.id AS obj_id
 FROM fresh
@@ -58,12 +59,16 @@ SELECT (SELECT count(*) FROM fresh) AS fresh_labels,
 FROM instances WHERE run = getvariable('run');
 
 INSERT INTO sentences
-SELECT DISTINCT sentence, nullif(document, ''), text
-FROM fresh SEMI JOIN instances USING (sentence) ANTI JOIN sentences USING (sentence)
+SELECT sentence, nullif(min(document), ''), any_value(text)
+FROM found SEMI JOIN (FROM instances ANTI JOIN sentences USING (sentence)) USING (sentence)
+GROUP BY sentence
 ORDER BY sentence;
 
 INSERT INTO entities BY NAME
 SELECT * FROM new_entities ANTI JOIN entities USING (id)
 QUALIFY row_number() OVER (PARTITION BY id) = 1;
 
-INSERT INTO statements FROM new_statements EXCEPT FROM statements;
+INSERT INTO statements
+FROM new_statements AS new ANTI JOIN statements AS old
+    ON new.subject = old.subject AND new.property = old.property
+    AND coalesce(new.object, new.value) = coalesce(old.object, old.value);
