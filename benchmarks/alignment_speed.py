@@ -4,17 +4,23 @@ python -m benchmarks.alignment_speed DATA
 """
 
 import bz2
+import gc
 import gzip
 import json
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from timeit import timeit
+
+import numpy as np
 
 from benchmarks.alignment_baseline import read_graph
+from corpora.progress import progress
 from corpora.schema import load_schema
-from kg_alignment import graph_sources, pipeline
+from kg_alignment import graph_sources, pipeline, shards
 
 
 def seconds(*arguments):
@@ -34,12 +40,15 @@ def dump_reading(data, scratch):
     dump.write_bytes(gzip.compress(content, 1))
     wanted = pipeline.wanted_literals(load_schema("tacred"))
 
-    start = time.process_time()
-    for task in graph_sources.file_tasks(dump, wanted, scratch, False):
-        task.function(*task.arguments)
-    ours = time.process_time() - start
-    read_graph(dump)
-    theirs = time.process_time() - start - ours
+    def ours():
+        with tempfile.TemporaryDirectory() as folder:
+            tasks = graph_sources.file_tasks(dump, wanted, Path(folder), False)
+            shards.Workers(None, 1).run(tasks, progress("", None))
+
+    contenders = (partial(read_graph, dump), ours)
+    theirs, ours = np.min(
+        [[timeit(work, gc.enable, number=1) for work in contenders] for _ in range(3)], 0
+    )
     rates = [f"{len(content) / 1e6 / spent:.0f} MB/s" for spent in (theirs, ours)]
     print(
         f"| Dump reading, one core | {rates[0]} | {rates[1]} | {theirs / ours:.1f}x |", flush=True
@@ -59,7 +68,11 @@ def main(data):
             )
 
         theirs = seconds("benchmarks.alignment_baseline", dump, articles, scratch / "rows.jsonl")
-        ours, alone = align("a", articles), align("b", articles, "--workers", 1)
+        turns = [
+            (align(f"a{turn}", articles), align(f"b{turn}", articles, "--workers", 1))
+            for turn in range(2)
+        ]
+        ours, alone = np.mean(turns, 0)
         print(
             f"| Whole command, all cores | {theirs:.1f} s | {ours:.1f} s | {theirs / ours:.1f}x |"
         )

@@ -53,7 +53,9 @@ def hyperlinks(dumps):
 
 def dsre_links(index, ids, document):
     offset = 0
-    for _, sentence, mentions in linked_sentences(index, [document], Counter(), every_sentence=True):
+    for _, sentence, mentions in linked_sentences(
+        index, [document], Counter(), every_sentence=True
+    ):
         offset = document.text.index(sentence, offset)
         for mention in mentions:
             if mention.way != "literal":

@@ -77,8 +77,14 @@ def opened_or_created(path: Path, schema: Schema) -> Iterator[Connection]:
     with staged(path) as draft, _connect(draft, read_only=False) as db:
         run_step(db, "tables")
         _add_comments(db)
-        meta = [str(FORMAT_VERSION), schema.to_toml()]
-        db.execute("INSERT INTO meta VALUES ('format', ?), ('schema', ?)", meta)
+        meta = {
+            "format": FORMAT_VERSION,
+            "schema": schema.to_toml(),
+            "no_relation": schema.no_relation,
+        }
+        db.executemany(
+            "INSERT INTO meta VALUES (?, ?)", [(k, str(v)) for k, v in meta.items() if v]
+        )
         yield db
 
 
@@ -132,7 +138,7 @@ def record_run(
 
 
 def _add_comments(db: Connection) -> None:
-    """A view's column with no note of its own takes that of the table column with its name."""
+    """A view's column with no note of its own takes that of an earlier column with its name."""
     source, inherited = (_STEPS / "tables.sql").read_text("utf-8"), dict[str, str]()
     for note, kind, name, body in re.findall(r"-- (.*)\nCREATE (\w+) (\w+)((?s:.*?));\n", source):
         pattern = r"^ +(\w+) .*-- (.*)" if kind == "TABLE" else r" AS (\w+),? -- (.*)"
@@ -140,6 +146,6 @@ def _add_comments(db: Connection) -> None:
         notes = {f"{kind} {name}": note}
         for column in db.table(name).columns:
             notes[f'COLUMN {name}."{column}"'] = own.get(column) or inherited[column]
-        inherited |= own if kind == "TABLE" else {}
+        inherited = inherited | own if kind == "TABLE" else own | inherited
         for target, text in notes.items():
             db.execute(f"COMMENT ON {target} IS $note${text}$note$")

@@ -1,7 +1,15 @@
 """Defaults that the commands and the functions share."""
 
+from typing import Literal
+
+Probe = Literal["fast", "sure"]
+WeighingMethod = Literal["margin", "finecl"]
+
 ALIGN_NEGATIVE_SHARE = 0.5
-PROBE_EPOCHS = 8
+PROBE_EPOCHS = {"fast": 8, "sure": 2}
+CPU_PROBE_ROWS = 4_000
+GPU_PROBE_ROWS = 100_000
+JUDGE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 SAMPLE_NEGATIVE_SHARE = 1 / 3
 CPU_SAMPLE_ROWS = 12_000
 GPU_SAMPLE_ROWS = 200_000

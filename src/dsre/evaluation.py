@@ -104,7 +104,9 @@ def evaluate(
     return evaluate_rows(loaded, rows, context_test, bags)
 
 
-def evaluate_rows(model: Model, rows: Sequence[Instance], context_test: bool = False, bags: bool = False) -> Evaluation:
+def evaluate_rows(
+    model: Model, rows: Sequence[Instance], context_test: bool = False, bags: bool = False
+) -> Evaluation:
     schema, gold = model.sure.schema, [str(row.relation) for row in rows]
     predicted, _, cut, scores = model.answer(rows)
     numbers = model.sure.label_numbers(rows)

@@ -4,10 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-
-import pyarrow as pa
 
 from corpora.errors import DsreError
 from corpora.files import PathArg, Paths, as_paths
@@ -16,17 +13,8 @@ from corpora.labelled.names import read_names
 from corpora.progress import log, progress
 from corpora.records import Instance
 from corpora.schema import DEFAULT_SCHEMA, Schema, load_schema
-from dsre import database
-from kg_alignment import property_schema, shards
-
-_BATCH_ROWS = 50_000
-_COLUMNS = pa.schema(
-    {
-        **dict.fromkeys(["id", "document", "text", "relation"], pa.string()),
-        **dict.fromkeys(["subj_start", "subj_end", "obj_start", "obj_end"], pa.int32()),
-        **dict.fromkeys(["subj_id", "obj_id", "subj_type", "obj_type"], pa.string()),
-    }
-)
+from dsre import database, stored_rows
+from kg_alignment import property_schema
 
 
 @dataclass(frozen=True)
@@ -57,14 +45,8 @@ def import_(
         raise DsreError(None, "No file was given.", "Name at least one labelled file.")
     labels = _schema_for(path, sources, schema, names)
     with database.opened_or_created(path, labels) as connection:
-        connection.register("batch", _COLUMNS.empty_table())
-        connection.execute("CREATE TEMP TABLE new_rows AS FROM batch")
-        rows = (_cells(conform(row, labels), file) for file in sources for row in _rows(file))
-        with progress("Importing", None) as bar:
-            while batch := list(islice(rows, _BATCH_ROWS)):
-                connection.register("batch", shards.table(batch, _COLUMNS))
-                connection.execute("INSERT INTO new_rows FROM batch")
-                bar.update(len(batch))
+        rows = ((conform(row, labels), file.name) for file in sources for row in _rows(file))
+        stored_rows.write_temporary(connection, "new_rows", progress("Importing", None, over=rows))
         run = database.next_run(connection)
         database.run_step(connection, "load_import", run=run)
         read, added, relations = database.first_row(
@@ -85,13 +67,6 @@ def _rows(file: Path) -> Iterator[Instance]:
         yield row
     if row is None:
         raise DsreError(file, "this file holds no rows.", "Give a file with at least one sentence.")
-
-
-def _cells(row: Instance, file: Path) -> tuple[object, ...]:
-    subj, obj = row.subj, row.obj
-    spans = (subj.start, subj.end, obj.start, obj.end)
-    entities = (subj.entity, obj.entity, subj.type, obj.type)
-    return str(row.id), file.name, row.text, row.relation, *spans, *entities
 
 
 def _schema_for(

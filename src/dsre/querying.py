@@ -21,7 +21,9 @@ EXAMPLES = {
     "silver": "select relation, subject, object, text from silver order by quality limit 10",
     "noise_by_relation": "from noise_by_relation",
     "learning_curve": "pivot learning_curve on epoch using first(learned) group by relation",
-    "bags": "from bags where best_quality < 0.5 order by sentences desc limit 10",
+    "wordings": "from wordings where mean_quality < 0.5 limit 10",
+    "bags": "from bags order by sentences desc limit 10",
+    "unsupported_facts": "from unsupported_facts order by sentences desc limit 10",
     "dropped": "from dropped",
 }
 

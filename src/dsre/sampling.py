@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpora.records import Instance, Mention
+from corpora.records import Instance
 from corpora.schema import Schema
 from dsre import database
+from dsre.stored_rows import as_instance
 
 _GROUP_ROWS = 4096
 _COARSENED_SHARE = 0.15
@@ -36,7 +36,7 @@ class Sample:
     def first(self, count: int) -> list[Instance]:
         with pq.ParquetFile(self.file) as file:
             rows = file.read_row_group(0).slice(0, count).to_pylist()
-        return [_instance(**row) for row in rows]
+        return [as_instance(row) for row in rows]
 
     def shuffled(self, seed: int) -> Iterator[Instance]:
         chance = random.Random(seed)
@@ -55,14 +55,7 @@ class Sample:
                     # A tagger often gives a coarse type, so the model must meet those too.
                     if coarser.get(row["obj_type"]) and chance.random() < _COARSENED_SHARE:
                         row["obj_type"] = chance.choice(coarser[row["obj_type"]])
-                    yield _instance(**row)
-
-
-def _instance(**row: Any) -> Instance:
-    subj, obj = (
-        Mention(row[f"{r}_start"], row[f"{r}_end"], row[f"{r}_type"]) for r in ("subj", "obj")
-    )
-    return Instance(row["id"], row["text"], subj, obj, row["relation"], row["weight"])
+                    yield as_instance(row)
 
 
 @contextmanager

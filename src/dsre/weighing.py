@@ -6,14 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
 from corpora.errors import DsreError
 from corpora.files import PathArg
-from corpora.progress import progress
+from corpora.schema import DEFAULT_SCHEMA, Schema, load_schema
 from dsre import database
-from dsre.defaults import PROBE_EPOCHS
-from dsre.features import context_features
-from dsre.probe import margins_by_epoch
+from dsre.defaults import JUDGE, PROBE_EPOCHS, Probe, WeighingMethod
+from dsre.gold import read_gold
+from dsre.noise import fast
+from sure_model.options import check_choice
+
+_NO_JUDGE = "none"
 
 
 @dataclass(frozen=True)
@@ -22,47 +26,112 @@ class Weighing:
     instances: int
     likely_noisy: int
     never_learned: int
+    dropped: int  # rows whose weight is 0
 
     def __str__(self) -> str:
         db = shlex.quote(str(self.database))
         return (
-            f"Weighed {self.instances:,} rows and dropped none. {self.likely_noisy:,}"
-            f" ({self.likely_noisy / self.instances:.0%}) are likely noisy, and"
-            f" {self.never_learned:,} were never learned.\n"
+            f"Weighed {self.instances:,} rows. {self.likely_noisy:,}"
+            f" ({self.likely_noisy / self.instances:.0%}) are likely noisy, {self.never_learned:,}"
+            f" were never learned, and {self.dropped:,} are dropped from pretraining.\n"
             f'Next: dsre sql {db} "from noise_by_relation", or dsre pretrain {db} -o silver'
         )
 
 
-def weigh(db: PathArg, *, epochs: int = PROBE_EPOCHS, seed: int = 0) -> Weighing:
+def weigh(
+    db: PathArg,
+    *,
+    probe: Probe = "fast",
+    method: WeighingMethod = "margin",
+    gold: PathArg | None = None,
+    epochs: int | None = None,
+    seed: int = 0,
+    model: PathArg | None = None,
+    judge: PathArg | None = None,
+    limit: int | None = None,
+) -> Weighing:
     """Score every label by how early a probe learns it. Earlier weights are replaced whole."""
-    if not 1 <= epochs <= 1000:
-        raise DsreError("epochs", f"{epochs} is out of range.", "Give a number from 1 to 1000.")
-    if seed < 0:
-        raise DsreError("seed", f"{seed} is below 0.", "Give 0 or more.")
+    _check(probe, method, epochs, seed, limit, model, judge)
+    plain = method == "finecl"
+    epochs = epochs or PROBE_EPOCHS["fast" if plain else probe]
     with database.opened(Path(db), write=True) as connection:
-        rows = connection.sql(
-            """SELECT instance, dense_rank() OVER (ORDER BY relation) - 1 AS label,
-                dense_rank() OVER (ORDER BY subj_type, obj_type) - 1 AS types
-            FROM instances ORDER BY instance"""
-        ).fetchnumpy()
-        instances, labels, groups = (np.asarray(column) for column in rows.values())
-        if not len(instances):
+        connection.execute("SET memory_limit = '600MB'")  # past this, joins and sorts go to disk
+        [size] = database.first_row(connection, "SELECT count(*) FROM instances")
+        if not size:
             raise DsreError(db, "this database holds no rows.", "Fill it with `dsre align`.")
-        margins = margins_by_epoch(context_features(connection), labels, groups, epochs, seed)
-        connection.execute("DELETE FROM epoch_records; DELETE FROM weights")
-        for epoch, margin in enumerate(progress("Weighing", epochs, "epochs", margins), 1):
-            connection.register("margins", pa.table({"instance": instances, "margin": margin}))
-            connection.execute(
-                "INSERT INTO epoch_records SELECT instance, ?, margin FROM margins", [epoch]
+        schema = database.stored_schema(connection)
+        [gold_rows] = read_gold([gold], schema)
+        schema, sure = _with_no_relation(schema), None
+        if probe == "sure":
+            from dsre.noise.sure import SureProbe  # the fast probe needs no torch
+
+            judge = None if plain or judge == _NO_JUDGE else judge or JUDGE
+            sure = SureProbe(schema, model, judge)
+        evidence = fast.gather(connection, schema, gold_rows, epochs, seed, plain)
+        opinions, sampled = np.full(size, np.nan), np.zeros(size, bool)
+        if sure:
+            limit = size if plain else limit or sure.default_rows
+            evidence, opinions, sampled = sure.weigh(
+                connection, evidence, gold_rows, limit, seed, plain
             )
-        database.run_step(connection, "weights")
-        settings = {"probe": "fast", "epochs": epochs, "seed": seed}
-        database.record_run(connection, "weigh", {}, settings, {})
+        _store(connection, evidence, opinions, sampled, method)
+        settings = {"probe": probe, "method": method, "epochs": epochs, "seed": seed}
+        settings |= {"model": model, "judge": judge, "limit": limit} if sure else {}
+        database.record_run(connection, "weigh", {"gold": gold}, settings, {})
         totals = database.first_row(
             connection,
-            "SELECT count(*), count_if(likely_noisy), count_if(learned_epoch ISNULL) FROM weights",
+            """SELECT count_if(likely_noisy), count_if(learned_epoch ISNULL), count_if(weight = 0)
+            FROM weights""",
         )
-    return Weighing(Path(db), *totals)
+    return Weighing(Path(db), size, *totals)
+
+
+def _check(
+    probe: str, method: str, epochs: int | None, seed: int, limit: int | None, *models: object
+) -> None:
+    check_choice("probe", probe, Probe)
+    check_choice("method", method, WeighingMethod)
+    if epochs is not None and not 1 <= epochs <= 100:
+        raise DsreError("epochs", f"{epochs} is out of range.", "Give a number from 1 to 100.")
+    if not 0 <= seed < 2**32:
+        raise DsreError("seed", f"{seed} is out of range.", "Give one from 0 to 2^32 - 1.")
+    if limit is not None and (limit < 1 or method == "finecl"):
+        cause = "FineCL's rule needs every row." if limit > 0 else f"{limit} is not above 0."
+        raise DsreError("limit", cause, "Leave it out.")
+    if probe == "fast" and (limit or any(models)):
+        raise DsreError(None, "The fast probe takes no model, judge or limit.", "Add --probe sure.")
+
+
+def _with_no_relation(schema: Schema) -> Schema:
+    """The probes set each label against no relation, even where the data has no such label."""
+    if schema.no_relation is not None:
+        return schema
+    usual = load_schema(DEFAULT_SCHEMA)
+    label = str(usual.no_relation)
+    return replace(
+        schema, relations={label: usual.relations[label]} | schema.relations, no_relation=label
+    )
+
+
+def _store(
+    db: database.Connection,
+    evidence: fast.Evidence,
+    opinions: np.ndarray,
+    sampled: np.ndarray,
+    method: WeighingMethod,
+) -> None:
+    db.execute("DELETE FROM epoch_records; DELETE FROM weights")
+    for epoch, margins in enumerate(evidence.margins, 1):
+        db.register("margins", pa.table({"instance": evidence.instances, "margin": margins}))
+        db.execute("INSERT INTO epoch_records SELECT instance, ?, margin FROM margins", [epoch])
+    columns = {
+        "instance": evidence.instances,
+        "log_odds": evidence.log_odds.clip(-20, 20),
+        "opinion": pa.array(opinions, from_pandas=True),
+        "probe": pa.array(["fast", "sure"]).take(sampled.astype(np.int8)),
+    }
+    db.register("evidence", pa.table(columns))
+    database.run_step(db, "weights", method=method)
 
 
 def needs_weighing(db: PathArg) -> bool:

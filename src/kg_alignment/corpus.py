@@ -99,7 +99,11 @@ def align_shard(encoded: bytes, index_folder: Path, schema: bytes, tagger: str |
 
 
 def linked_sentences(
-    index: Index, documents: list[Document], counts: Counter[str], tagger: str | None = None, every_sentence: bool = False
+    index: Index,
+    documents: list[Document],
+    counts: Counter[str],
+    tagger: str | None = None,
+    every_sentence: bool = False,
 ) -> Iterator[tuple[str, str, list[Linked]]]:
     """The title, text and mentions of each sentence in the documents that could yield a row."""
     pages = index.pages([document.title for document in documents])
@@ -111,7 +115,11 @@ def linked_sentences(
         has_subject = subject is not None or any(hit[2].may_be_subject for hit in hits)
         if every_sentence or document.links or has_subject:
             for text, mentions in _link_document(
-                Linker(index, document, subject, tagger, every_sentence), index, document, hits, counts
+                Linker(index, document, subject, tagger, every_sentence),
+                index,
+                document,
+                hits,
+                counts,
             ):
                 yield document.title, text, mentions
         else:
@@ -135,7 +143,9 @@ def _link_document(
     too_long = no_subject = mention_count = 0
     for start, end in spans:
         first_hit, next_hit = next_hit, bisect_left(hit_starts, end, next_hit)
-        names = [(a - start, b - start, name) for a, b, name in hits[first_hit:next_hit] if b <= end]
+        names = [
+            (a - start, b - start, name) for a, b, name in hits[first_hit:next_hit] if b <= end
+        ]
         linked = []
         while next_link < len(links) and links[next_link][0] < end:
             first, last, page = links[next_link]

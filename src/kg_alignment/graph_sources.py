@@ -17,7 +17,7 @@ from corpora.tables import TABLE_SUFFIXES
 from kg_alignment import graph_tables, wikidata
 from kg_alignment.shards import Task
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20
 _BLOCK_OBJECTS = 2000
 
 
@@ -73,7 +73,7 @@ def _dump_blocks(path: Path, allow_partial: bool) -> Iterator[tuple[Any, ...]]:
             broken = True
             break
         cut = len(chunk) if whole else chunk.rfind(b"\n") + 1
-        block, rest = (rest + chunk[:cut], chunk[cut:]) if cut else (b"", rest + chunk)
+        block, rest = (rest + memoryview(chunk)[:cut], chunk[cut:]) if cut else (b"", rest + chunk)
         if max(len(block), len(rest)) >= MAX_LINE_BYTES:
             raise DsreError(f"{path}:{line}", "a JSON text here is over 1 GiB.", wikidata.LAYOUT)
         if block:

@@ -28,7 +28,9 @@ _BATCH_ROWS = 30_000
 Connection = duckdb.DuckDBPyConnection
 
 
-def build_index(graph: list[Path], corpus: list[Path], rules: Rules, folder: Path, threads: int) -> None:
+def build_index(
+    graph: list[Path], corpus: list[Path], rules: Rules, folder: Path, threads: int
+) -> None:
     """The work happens in a database on disk, so that the graph need not fit in memory."""
     with staged(folder) as draft:
         draft.mkdir()
@@ -86,6 +88,9 @@ def _follow_paths(db: Connection, rules: Rules) -> None:
         "CREATE TABLE mapped AS FROM statements WHERE list_contains(?, property) ORDER BY property",
         [used],
     )
+    db.execute(
+        "CREATE TABLE reached (source VARCHAR, path SMALLINT, target VARCHAR, value VARCHAR)"
+    )
     for number, path in enumerate(rules.paths):
         hops = []
         for i, step in enumerate(steps(path), 1):
@@ -102,13 +107,16 @@ def _follow_paths(db: Connection, rules: Rules) -> None:
                     {reach if i > 1 else "SELECT *, 1 FROM edges1"} {again if step.repeats else ""}
                 )""")
         db.execute(
-            f"""INSERT INTO facts WITH RECURSIVE {",".join(hops)}
-            SELECT DISTINCT subject.number, {number}, object.number, value FROM hop{len(hops)}
-            JOIN typed AS subject ON subject.id = source
-            LEFT JOIN typed AS object ON object.id = target
-            WHERE object.number IS NOT NULL OR value IS NOT NULL""",
+            f"""INSERT INTO reached WITH RECURSIVE {",".join(hops)}
+            SELECT source, {number}, target, value FROM hop{len(hops)}""",
             [step.property for step in steps(path)],
         )
+    db.execute(
+        """INSERT INTO facts SELECT DISTINCT subject.number, path, object.number, value FROM reached
+        JOIN typed AS subject ON subject.id = source
+        LEFT JOIN typed AS object ON object.id = target
+        WHERE object.number IS NOT NULL OR value IS NOT NULL"""
+    )
 
 
 def _arrays(db: Connection, rules: Rules) -> Iterator[tuple[str, np.ndarray]]:

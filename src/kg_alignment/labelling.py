@@ -51,9 +51,7 @@ def label_pairs(
     return rows
 
 
-def _closest_pairs(
-    index: Index, text: str, mentions: list[Linked]
-) -> list[tuple[Linked, Linked]]:
+def _closest_pairs(index: Index, text: str, mentions: list[Linked]) -> list[tuple[Linked, Linked]]:
     """For two things that a sentence names several times, the two mentions nearest each other."""
     rules = index.rules
     closest: dict[tuple[int, int, str], tuple[int, Linked, Linked]] = {}

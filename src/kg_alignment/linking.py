@@ -22,7 +22,12 @@ class Linker:
     """Links the sentences of one document, in order."""
 
     def __init__(
-        self, index: Index, document: Document, subject: int | None, tagger: str | None, always: bool
+        self,
+        index: Index,
+        document: Document,
+        subject: int | None,
+        tagger: str | None,
+        always: bool,
     ) -> None:
         """With `always`, even a sentence that can yield no row is linked."""
         self._tagger, self._always = tagger, always

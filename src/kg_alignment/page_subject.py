@@ -38,10 +38,7 @@ def by_name(index: Index, document: Document, name: int, hits: list[Hit]) -> int
     if not options:
         return None
     near = {
-        m.entity
-        for start, _, found in hits
-        if start < _LEAD_CHARACTERS
-        for m in found.meanings[:5]
+        m.entity for start, _, found in hits if start < _LEAD_CHARACTERS for m in found.meanings[:5]
     }
     dates = [date for *_, date in literals.find("date", document.text[:_LEAD_CHARACTERS])]
 

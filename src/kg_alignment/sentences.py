@@ -10,9 +10,7 @@ NAME_ENDINGS = r"Inc|Ltd|Co|Corp|Bros|Jr|Sr|(?:[A-Za-z]+\.)*[A-Z]"
 _STARTERS = "The|He|She|It|They|His|Her|Its|Their|In|On|At|As|After|During|This|These|Since|An?"
 
 # Opening with one set of characters lets the search skip quickly to the next of them.
-_STOP = re.compile(
-    r"""[\n.!?](?:(?<=\n)\s*|(?:["'”’)\]]| [)\]”])*\s+(?=["'“‘(]? ?(\w)))"""
-)
+_STOP = re.compile(r"""[\n.!?](?:(?<=\n)\s*|(?:["'”’)\]]| [)\]”])*\s+(?=["'“‘(]? ?(\w)))""")
 _ABBREVIATION = re.compile(
     rf"(?<![\w.])(?:(?P<open>{_TITLES}|{_LEADING})|(?P<number>{_BEFORE_NUMBERS})|{NAME_ENDINGS}) ?$"
 )

@@ -1,5 +1,6 @@
 """Wikidata's JSON records as flat tables. Only the fields named here are decoded."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ LAYOUT = "Give a Wikidata JSON dump or extract, or tables of names and triples a
 
 REDIRECT = "REDIRECT"  # stands as the property from a merged item to the one that it became
 _DEMONYM, _SHORT_NAME = "P1549", "P1813"
+_ID = re.compile(r"[QPLM]\d")
 _TIME = re.compile(r"([+-]?\d+)-(\d\d)-(\d\d)")
 _YEAR, _MONTH, _DAY = 9, 10, 11
 
@@ -129,8 +131,8 @@ def read_block(block: bytes, path: Path, line: int, whole: bool, wanted: dict[st
 
 
 def _records(block: bytes, path: Path, line: int, whole: bool) -> Iterator[_Entity]:
-    for number, text in enumerate([block] if whole else block.split(b"\n"), line):
-        text = text.strip().removesuffix(b",")
+    for number, text in enumerate([block] if whole else io.BytesIO(block), line):
+        text = text.strip(b" \t\r\n,")
         if text in (b"", b"[", b"]"):
             continue
         try:
@@ -138,9 +140,7 @@ def _records(block: bytes, path: Path, line: int, whole: bool) -> Iterator[_Enti
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             records = _slowly(text, path, number)
         for record in records:
-            if record.entities is None and not re.match(
-                r"[QPLM]\d", record.id or record.entity or ""
-            ):
+            if record.entities is None and not _ID.match(record.id or record.entity or ""):
                 raise DsreError(f"{path}:{number}", "this is not a Wikidata entity.", LAYOUT)
             yield record
             for asked, entity in (record.entities or {}).items():

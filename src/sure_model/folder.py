@@ -2,6 +2,8 @@
 
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -52,15 +54,28 @@ def schema_of(model: PathArg | None, given: Schema | PathArg | None) -> Schema:
     return stored.schema if stored else load_schema(given or DEFAULT_SCHEMA)
 
 
-def read_network(name: str) -> tuple[Any, Any]:
-    """The fp32 network and its tokenizer. Weights come from safetensors only, never a pickle."""
+@contextmanager
+def explained_loading(name: str, fix: str) -> Iterator[None]:
+    """Around the calls that load a model from a folder or the hub."""
     if Path(name).exists() and not (Path(name) / "config.json").is_file():
-        raise DsreError(name, "this is not a model folder: it has no config.json.", _MODEL_FIX)
+        raise DsreError(name, "this is not a model folder: it has no config.json.", fix)
     if not Path(name).exists() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
-        raise DsreError(name, "no such folder.", _MODEL_FIX)
+        raise DsreError(name, "no such folder.", fix)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
+        yield
+    except DsreError:
+        raise
+    except Exception as error:  # a damaged file can come out of these libraries as anything
+        found = "cannot load this model" if Path(name).exists() else "no such folder or hub model"
+        detail = str(error).strip().partition("\n")[0]
+        raise DsreError(name, f"{found} ({detail})", fix) from None
+
+
+def read_network(name: str) -> tuple[Any, Any]:
+    """The fp32 network and its tokenizer. Weights come from safetensors only, never a pickle."""
+    with explained_loading(name, _MODEL_FIX):
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         if config.model_type not in FAMILIES:
             raise DsreError(name, f"dsre cannot score a {config.model_type!r} model.", _MODEL_FIX)
@@ -68,12 +83,6 @@ def read_network(name: str) -> tuple[Any, Any]:
             name, dtype=torch.float32, use_safetensors=True, output_loading_info=True
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except DsreError:
-        raise
-    except Exception as error:  # a damaged file can come out of these libraries as anything
-        found = "cannot load this model" if Path(name).exists() else "no such folder or hub model"
-        detail = str(error).strip().partition("\n")[0]
-        raise DsreError(name, f"{found} ({detail})", _MODEL_FIX) from None
     # These two are computed, so checkpoints may leave them out.
     missing = [k for k in report["missing_keys"] if not re.search("logits_bias|embed_positions", k)]
     if missing or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:

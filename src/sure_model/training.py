@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from hashlib import blake2b
 from itertools import islice
@@ -57,8 +57,12 @@ def train(
     checkpoint_path: Path,
     calibrated: bool = True,
     overwrite: bool = False,
+    watch: Callable[[int, list[Instance], np.ndarray], None] | None = None,
 ) -> Outcome:
-    """Train `model` in place, leaving it with the weights that scored best on `dev`."""
+    """Train `model` in place, leaving it with the weights that scored best on `dev`.
+
+    `watch` is given each pass's epoch, rows and log-probabilities, before the update.
+    """
     settings = recipe.completed(settings, len(rows), model.scorer.network.config)
     epochs, batch_size = settings.epochs or 1, settings.batch_size or 1
     steps_per_epoch = math.ceil(len(rows) / batch_size)
@@ -88,10 +92,13 @@ def train(
             passes = _passes(sources, settings.accumulate, accelerator)
             for part in passes:
                 with nullcontext() if part is passes[-1] else accelerator.no_sync(scorer):
-                    loss = _summed_loss(model, scorer, part, settings.loss) / batch_size
+                    loss, scores = _summed_loss(model, scorer, part, settings.loss)
+                    loss = loss / batch_size
                     # Gradients are averaged over the processes, and the batch needs their sum.
                     accelerator.backward(loss * accelerator.num_processes)
                 recent += loss.detach()
+                if watch:
+                    watch(epoch, [source.row for source in part], scores.cpu().numpy())
             recent += 0 * torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)  # NaN carries over
             optimizer.param_groups[0]["lr"] = recipe.rate_at(position.step, steps, settings)
             optimizer.step()
@@ -115,7 +122,7 @@ def train(
     model.scorer.eval()
     with torch.no_grad():  # no later step would show that the last one went wrong
         probe = model.encoder.sources([next(rows.shuffled(0))])
-        _check_finite(float(_summed_loss(model, model.scorer, probe, "token")), state, settings)
+        _check_finite(float(_summed_loss(model, model.scorer, probe, "token")[0]), state, settings)
     model.seen = seen.with_rows(model.seen, rows.shuffled(0))
     return Outcome(settings, position)
 
@@ -139,7 +146,10 @@ def _passes(sources: list[Source], accumulate: int, accelerator: Any) -> list[li
     return [share[part::accumulate] for part in range(min(accumulate, len(share)))]
 
 
-def _summed_loss(model: SureModel, scorer: Any, sources: list[Source], loss: Loss) -> torch.Tensor:
+def _summed_loss(
+    model: SureModel, scorer: Any, sources: list[Source], loss: Loss
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The weighted loss, and each label's log-probability."""
     rows = [source.row for source in sources]
     gold = model.label_numbers(rows)
     # The token loss needs the gold summary alone. The fork loss needs its rivals, and it too.
@@ -152,7 +162,7 @@ def _summed_loss(model: SureModel, scorer: Any, sources: list[Source], loss: Los
         scores = scorer(batch)
     fork_loss = -scores.log_probabilities.gather(1, upload(gold[:, None], model.device))[:, 0]
     weights = upload(np.array([row.weight for row in rows], np.float32), model.device)
-    return torch.dot(weights, scores.token_loss + fork_loss)
+    return torch.dot(weights, scores.token_loss + fork_loss), scores.log_probabilities.detach()
 
 
 def _check_finite(loss: float, state: Checkpoint, settings: Settings) -> None:

@@ -1,7 +1,7 @@
 """The commands that make and study a database."""
 
 import sys
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -12,6 +12,10 @@ from dsre.tables import WRITERS
 
 POSITIVE = click.IntRange(min=1)
 SEED = click.IntRange(0, 2**32 - 1)
+
+
+def choice(kind: Any) -> click.Choice[str]:
+    return click.Choice(get_args(kind), case_sensitive=False)
 
 
 @click.command()
@@ -101,13 +105,46 @@ def import_(**options: Any) -> None:
 @click.command()
 @click.argument("db")
 @click.option(
-    "--epochs", type=POSITIVE, default=defaults.PROBE_EPOCHS, help="Training passes to observe."
+    "--probe",
+    type=choice(defaults.Probe),
+    default="fast",
+    help="A linear model on the words, or SuRE beside an entailment model.",
 )
-@click.option("--seed", type=SEED, default=0, help="Sets the order of the rows.")
+@click.option("--gold", metavar="FILE", help="Rows with right labels, for the probe to learn from.")
+@click.option(
+    "--method",
+    type=choice(defaults.WeighingMethod),
+    default="margin",
+    help="Weigh by the margins and other evidence, or by FineCL's rule.",
+)
+@click.option(
+    "--epochs",
+    type=POSITIVE,
+    help="Training passes to observe. By default {fast}, or {sure} for sure with margin.".format(
+        **defaults.PROBE_EPOCHS
+    ),
+)
+@click.option("--seed", type=SEED, default=0, help="Sets the sample and the order of the rows.")
+@click.option(
+    "--model", metavar="NAME|DIR", help="For sure: the model to start from, as in pretrain."
+)
+@click.option(
+    "--judge",
+    metavar="NAME|DIR",
+    help=f"For sure: an entailment model, or none. By default {defaults.JUDGE}.",
+)
+@click.option(
+    "--limit",
+    type=POSITIVE,
+    help=f"For sure: rows to probe. By default {defaults.CPU_PROBE_ROWS:,} on a CPU and"
+    f" {defaults.GPU_PROBE_ROWS:,} on a GPU. The result is spread to the rest.",
+)
 def weigh(**options: Any) -> None:
     """Score each label by how early a probe learns it.
 
-    Example: dsre weigh work.duckdb
+    Earlier weights are replaced.
+
+    Example: dsre weigh work.duckdb --probe sure --gold dev.json
     """
     click.echo(dsre.weigh(**options))
 

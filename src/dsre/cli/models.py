@@ -9,7 +9,7 @@ import msgspec
 
 import dsre
 from dsre import defaults
-from dsre.cli.data import POSITIVE, SEED
+from dsre.cli.data import POSITIVE, SEED, choice
 from sure_model import options as known
 
 F = TypeVar("F", bound=Callable[..., None])
@@ -22,10 +22,6 @@ def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
         return command
 
     return add
-
-
-def _choice(kind: Any) -> click.Choice[str]:
-    return click.Choice(get_args(kind), case_sensitive=False)
 
 
 def _print(result: object) -> None:
@@ -52,7 +48,7 @@ _patch = click.option(
 _input_options = _together(
     click.option(
         "--style",
-        type=_choice(known.Style),
+        type=choice(known.Style),
         metavar="STYLE",
         help=f"How the input shows the entities: {', '.join(get_args(known.Style))}. By default"
         f" the model's own, or {known.DEFAULT_STYLE}.",
@@ -81,7 +77,7 @@ _input_options = _together(
     ),
     click.option(
         "--precision",
-        type=_choice(known.Precision),
+        type=choice(known.Precision),
         default="auto",
         help="auto is bf16 where the hardware has it.",
     ),
@@ -108,7 +104,7 @@ _training_options = _together(
     click.option("--seed", type=SEED, default=0, help="Sets the sample, the order and dropout."),
     click.option(
         "--preset",
-        type=_choice(known.Preset),
+        type=choice(known.Preset),
         help="The paper's settings. Other options override them.",
     ),
     click.option(
@@ -126,13 +122,13 @@ _training_options = _together(
     ),
     click.option(
         "--loss",
-        type=_choice(known.Loss),
+        type=choice(known.Loss),
         help="Over the summary's tokens, the trie's forks, or both. By default"
         f" {known.Settings().loss}.",
     ),
     click.option(
         "--freeze",
-        type=_choice(known.Freeze),
+        type=choice(known.Freeze),
         help="What stays untrained; lower is the embeddings and the encoder's lower half. By"
         f" default {known.Settings().freeze}.",
     ),
@@ -145,7 +141,7 @@ _scoring_options = _together(
     click.option("--dev", metavar="FILE", help="Gold rows on which to set the threshold anew."),
     click.option(
         "--method",
-        type=_choice(known.Method),
+        type=choice(known.Method),
         default="trie",
         help="Score the templates, or generate a summary and match it by ROUGE-L.",
     ),

@@ -1,33 +1,36 @@
 """The probe's view of a row: the words around and between two hidden names (Mintz et al. 2009)."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from corpora.schema import PLACEHOLDER, Schema
 from dsre.database import Connection
 
 _COLUMNS = 1 << 20
 _WINDOW, _MOST_BETWEEN = 3, 30
+_BETWEEN = 0  # the kind of feature that says a word stands between the names
+_FUNCTION_WORDS = re.compile(
+    r"\b(?:the|an?|of|in|on|at|to|by|for|with|from|is|was|has|have|or|and|as|p\d+)\b"
+)
 
-# Other names and numbers are hidden too, so that only the wording is left.
-_CONTEXTS = rf"""
-CREATE OR REPLACE TEMP MACRO words(text) AS list_transform(
-    regexp_extract_all(
-        lower(regexp_replace(regexp_replace(
-            regexp_replace(text, '-[LR][RSC]B-', '(', 'g'), '\d+', '0', 'g'
-        ), '( \p{{Lu}}[\pL.]*)+', ' nameof', 'g')),
-        '[\pL\pN]+|\S'
-    ), lambda word: hash(word)
-);
-SELECT hash(subj_type, obj_type, subj_start < obj_start) AS frame,
-    words(text[1:least(subj_start, obj_start)])[-{_WINDOW}:] AS before,
-    words(text[least(subj_end, obj_end) + 1:greatest(subj_start, obj_start)]) AS inside,
-    words(text[greatest(subj_end, obj_end) + 1:])[:{_WINDOW}] AS after,
-    instance
-FROM instances JOIN sentences USING (sentence)
+_CONTEXTS = """
+SELECT position, label, subj_start < obj_start AS forwards,
+    stems(text[1:least(subj_start, obj_start)]) AS before,
+    stems(text[least(subj_end, obj_end) + 1:greatest(subj_start, obj_start)]) AS inside,
+    stems(text[greatest(subj_end, obj_end) + 1:]) AS after
+FROM probed
 """
+
+
+class Features(NamedTuple):
+    matrix: sparse.csr_array  # [row, feature]: true where the row has the feature
+    cues: np.ndarray  # [feature, label]: 1 where the feature is one of the label's cues
+    cued: np.ndarray  # [row]: 1 if it has a cue of its label, -1 if not, 0 if the label has none
+    names_between: np.ndarray  # [row]
 
 
 class _Words(NamedTuple):
@@ -47,6 +50,46 @@ class _Words(NamedTuple):
         )
 
 
+def context_features(db: Connection, schema: Schema) -> Features:
+    """Of the view `probed`, in the order of its `position`."""
+    cues = _cue_words(db, schema)
+    [([a_name],)] = db.sql("SELECT stems(' Name')").fetchall()
+    parts, columns = [], []
+    for batch in db.sql(_CONTEXTS).to_arrow_reader(20_000):
+        before, inside, after = (_Words.of(batch[name]) for name in ("before", "inside", "after"))
+        labels = batch["label"].to_numpy()
+        parts.append(_matrix(batch["forwards"].to_numpy(False), before, inside, after))
+        cued = -np.sign(cues.lengths[labels])
+        for words in (before, inside, after):
+            is_cue = np.isin(_mix(labels[words.rows], words.hashes), _mix(cues.rows, cues.hashes))
+            cued[words.rows[is_cue]] = 1
+        names = np.bincount(inside.rows[inside.hashes == a_name], minlength=len(batch))
+        columns.append(np.stack([batch["position"].to_numpy(), cued, names]))
+    positions, cued, names = np.concatenate(columns, axis=1)
+    order, matrix = np.argsort(positions), sparse.vstack(parts, format="csr")
+    del parts
+
+    # A rare feature mostly helps the probe to learn its rows by heart.
+    kept = matrix.count_nonzero(axis=0) >= np.clip(len(order) // 4000, 3, 50)
+    cue_columns = _column(_BETWEEN, cues.hashes)
+    kept[cue_columns] = True
+    known = np.zeros((kept.sum(), len(schema.labels)), np.float32)
+    known[(kept.cumsum() - 1)[cue_columns], cues.rows] = 1
+    matrix = matrix[:, np.flatnonzero(kept)]
+    return Features(matrix[order], known, cued[order], names[order])
+
+
+def _cue_words(db: Connection, schema: Schema) -> _Words:
+    """For each label, the words of its template and its cues."""
+    texts = []
+    for label, relation in schema.relations.items():
+        text = " ".join([PLACEHOLDER.sub("", relation.template), *relation.cues]).lower()
+        words = re.findall(r"[^\W\d_]+", _FUNCTION_WORDS.sub("", text))
+        texts.append("" if label == schema.no_relation else " ".join(words))
+    query = "SELECT stems(text) FROM unnest(?::VARCHAR[]) WITH ORDINALITY AS t(text, n) ORDER BY n"
+    return _Words.of(db.sql(query, params=[texts]).to_arrow_table()[0].combine_chunks())
+
+
 def _mix(*parts: np.ndarray | int) -> np.ndarray:
     mixed = np.zeros(1, np.uint64)
     for part in parts:
@@ -55,46 +98,34 @@ def _mix(*parts: np.ndarray | int) -> np.ndarray:
     return mixed
 
 
-def _batch_features(batch: pa.RecordBatch) -> sparse.csr_array:
-    frame = batch["frame"].to_numpy()
-    before, inside, after = (_Words.of(batch[name]) for name in ("before", "inside", "after"))
-    every_row = np.arange(len(frame))
-    phrase = np.zeros(len(frame), np.uint64)
+def _column(kind: int, *parts: np.ndarray) -> np.ndarray:
+    return (_mix(kind + 1, *parts) % np.uint64(_COLUMNS)).astype(np.int32)
+
+
+def _matrix(
+    forwards: np.ndarray, before: _Words, inside: _Words, after: _Words
+) -> sparse.csr_array:
+    """Types are left out, so that what typed rows teach holds for untyped ones."""
+    every_row = np.arange(len(forwards))
+    phrase = np.zeros(len(forwards), np.uint64)
     np.add.at(phrase, inside.rows, _mix(inside.hashes, inside.from_start))
     near = np.minimum(inside.from_start, inside.from_end) < _MOST_BETWEEN // 2
     pairs = np.flatnonzero(near & (inside.from_end > 0))
-    first, last = inside.from_start < _WINDOW, inside.from_end < _WINDOW
 
-    def placed(
-        words: _Words, kept: np.ndarray | slice, place: np.ndarray
-    ) -> tuple[np.ndarray, ...]:
-        return words.rows[kept], words.hashes[kept], place[kept], frame[words.rows[kept]]
+    def placed(words: _Words, place: np.ndarray) -> tuple[np.ndarray, ...]:
+        kept = place < _WINDOW
+        return words.rows[kept], words.hashes[kept], place[kept], forwards[words.rows[kept]]
 
     groups = [
-        (every_row, frame, np.log2(inside.lengths + 1).astype(np.int64)),
-        (every_row, frame, phrase),
         (inside.rows[near], inside.hashes[near]),
+        (every_row, forwards, np.log2(inside.lengths + 1).astype(np.int64)),
+        (every_row, forwards, phrase),
         (inside.rows[pairs], inside.hashes[pairs], inside.hashes[pairs + 1]),
-        placed(inside, first, inside.from_start),
-        placed(inside, last, inside.from_end),
-        placed(before, slice(None), before.from_end),
-        placed(after, slice(None), after.from_start),
+        placed(inside, inside.from_start),
+        placed(inside, inside.from_end),
+        placed(before, before.from_end),
+        placed(after, after.from_start),
     ]
     rows = np.concatenate([group[0] for group in groups]).astype(np.int32)
-    hashes = np.concatenate([_mix(kind + 1, *group[1:]) for kind, group in enumerate(groups)])
-    cells = (rows, (hashes % np.uint64(_COLUMNS)).astype(np.int32))
-    return sparse.csr_array((np.ones(len(rows), bool), cells), (len(frame), _COLUMNS))
-
-
-def context_features(db: Connection) -> sparse.csr_array:
-    """[instance, feature], true where the row has the feature."""
-    parts, instances = [], []
-    for batch in db.sql(_CONTEXTS).to_arrow_reader(50_000):
-        parts.append(_batch_features(batch))
-        instances.append(batch["instance"].to_numpy())
-    features = sparse.vstack(parts, format="csr")
-    del parts
-    # A rare feature mostly helps the probe to learn its rows by heart.
-    fewest_rows = np.clip(features.shape[0] // 4000, 3, 50)
-    common = np.flatnonzero(features.count_nonzero(axis=0) >= fewest_rows)
-    return features[:, common][np.argsort(np.concatenate(instances))]
+    columns = np.concatenate([_column(kind, *group[1:]) for kind, group in enumerate(groups)])
+    return sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), (len(forwards), _COLUMNS))

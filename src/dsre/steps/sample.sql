@@ -53,9 +53,10 @@ CREATE TEMP VIEW taken AS
 UNION ALL
 (FROM queue WHERE is_negative ORDER BY place, instance LIMIT getvariable('negatives'));
 
+-- In the loss, a relation weighs as much as it has rows, however noisy it is.
 CREATE TEMP TABLE sample AS
 SELECT row_number() OVER (ORDER BY chance(id, 'order'), instance) - 1 AS position,
     id, text, subj_start, subj_end, subj_type, obj_start, obj_end, obj_type, relation,
-    round(used_weight / avg(used_weight) OVER (), 5) AS weight
+    round(used_weight / avg(used_weight) OVER (PARTITION BY relation), 5) AS weight
 FROM taken JOIN instances USING (instance) JOIN sentences USING (sentence)
 ORDER BY position;

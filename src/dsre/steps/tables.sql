@@ -3,14 +3,14 @@
 
 -- Facts about this file: its format version and its relation schema.
 CREATE TABLE meta (
-    key VARCHAR PRIMARY KEY, -- format or schema
-    value VARCHAR NOT NULL -- The version number, or the schema as TOML
+    key VARCHAR PRIMARY KEY, -- format, schema or no_relation
+    value VARCHAR NOT NULL -- The version number, the schema as TOML, or its label for no relation
 );
 
 -- One row per command that changed this file.
 CREATE TABLE runs (
     run INTEGER PRIMARY KEY, -- Counts from 1
-    command VARCHAR NOT NULL, -- align or weigh
+    command VARCHAR NOT NULL, -- align, import or weigh
     finished TIMESTAMP NOT NULL, -- In UTC
     version VARCHAR NOT NULL, -- Of dsre
     inputs JSON NOT NULL, -- The files read, by option
@@ -52,7 +52,7 @@ CREATE TABLE sentences (
 -- One row per sentence, ordered pair and label.
 CREATE TABLE instances (
     instance BIGINT NOT NULL, -- Rises in the order of arrival
-    id VARCHAR NOT NULL, -- The same whenever this sentence, pair and label are aligned
+    id VARCHAR NOT NULL, -- An imported row's own; else the same whenever this sentence, pair and label are aligned
     run INTEGER NOT NULL, -- The run that added it
     sentence UBIGINT NOT NULL, -- See sentences
     subj_start INTEGER NOT NULL, -- First character of the subject in text, from 0
@@ -66,7 +66,7 @@ CREATE TABLE instances (
     subj_link VARCHAR, -- How the subject was linked: link, page, seen, neighbour, unique, tagger, short or pronoun
     obj_link VARCHAR, -- How the object was linked: as for subj_link, or literal
     relation VARCHAR NOT NULL, -- The label
-    property VARCHAR -- The property path that gave the label; null for no relation
+    property VARCHAR -- The property path that gave the label; null for no relation and for an imported row
 );
 
 -- One row per instance and epoch of the probe, taken just before it trained on the instance.
@@ -80,9 +80,12 @@ CREATE TABLE epoch_records (
 CREATE TABLE weights (
     instance BIGINT NOT NULL, -- See instances
     learned_epoch SMALLINT, -- First epoch in which the probe predicted the label; null if never
-    quality DOUBLE NOT NULL, -- From 0 to 1; high means that the label is right
-    weight DOUBLE NOT NULL, -- From 0 to 1; how much pretraining uses the row
-    likely_noisy BOOLEAN NOT NULL -- Whether quality is below one half
+    quality DOUBLE NOT NULL, -- From 0 to 1: about the probability that the label is right
+    weight DOUBLE NOT NULL, -- How much pretraining uses the row: up to 1, or to e by FineCL's rule
+    likely_noisy BOOLEAN NOT NULL, -- Whether quality is below one half
+    probe VARCHAR NOT NULL, -- fast or sure: whose epochs the row's records are
+    opinion FLOAT, -- The judge's log odds that the label is right; null if it was not asked
+    wording VARCHAR -- The words between the two, with other names as … and numbers as 0; null past 60 characters
 );
 
 -- One row per sentence, ordered pair and label. The last four columns are null until weigh has run.
@@ -100,7 +103,8 @@ SELECT relation,
     count(*) AS instances, -- How many rows of silver
     sum(likely_noisy::INTEGER)::BIGINT AS likely_noisy, -- How many of them are likely noisy
     avg(weights.likely_noisy::INTEGER) AS noise_rate, -- The share that is likely noisy
-    avg(weight) AS mean_weight -- Their mean weight
+    avg(weight) AS mean_weight, -- Their mean weight
+    avg(quality) AS mean_quality -- Their mean quality: about the share that is right
 FROM instances LEFT JOIN weights USING (instance)
 GROUP BY relation
 ORDER BY noise_rate DESC, relation;
@@ -108,12 +112,24 @@ ORDER BY noise_rate DESC, relation;
 -- One row per relation and epoch of the probe.
 CREATE VIEW learning_curve AS
 SELECT relation, epoch,
-    count(*) FILTER (learned_epoch <= epoch) AS learned, -- Rows first predicted in this epoch or before
-    count(*) FILTER (learned_epoch = epoch) AS newly_learned, -- Rows first predicted in this epoch
-    learned / count(*) AS learned_share -- The share of the relation's rows that is learned
-FROM instances JOIN weights USING (instance) CROSS JOIN (SELECT DISTINCT epoch FROM epoch_records)
+    coalesce(sum(size) FILTER (learned_epoch <= epoch), 0)::BIGINT AS learned, -- Rows first predicted in this epoch or before
+    coalesce(sum(size) FILTER (learned_epoch = epoch), 0)::BIGINT AS newly_learned, -- Rows first predicted in this epoch
+    learned / sum(size) AS learned_share -- The share of the relation's rows that is learned
+FROM (SELECT relation, learned_epoch, count(*) AS size FROM instances JOIN weights USING (instance) GROUP BY ALL)
+CROSS JOIN (SELECT DISTINCT epoch FROM epoch_records)
 GROUP BY relation, epoch
 ORDER BY relation, epoch;
+
+-- One row per relation and wording, those with the most noisy labels first.
+CREATE VIEW wordings AS
+SELECT relation, wording,
+    count(*) AS instances, -- How many rows of silver
+    sum(likely_noisy::INTEGER)::BIGINT AS likely_noisy, -- How many of them are likely noisy
+    avg(quality) AS mean_quality -- Their mean quality
+FROM instances JOIN weights USING (instance)
+WHERE wording IS NOT NULL
+GROUP BY relation, wording
+ORDER BY 4 DESC, relation, wording;
 
 -- One row per entity pair and relation. A literal counts by its wording.
 CREATE VIEW bags AS
@@ -125,6 +141,10 @@ SELECT subj_id, obj_id,
     max(quality) AS best_quality -- The highest quality among them
 FROM silver
 GROUP BY subj_id, obj_id, relation, coalesce(subj_id, silver.subject), coalesce(obj_id, silver.object);
+
+-- One row per fact that no sentence is likely to state.
+CREATE VIEW unsupported_facts AS
+FROM bags WHERE best_quality < 0.5 AND relation NOT IN (SELECT value FROM meta WHERE key = 'no_relation');
 
 -- One row per stage and reason for which something was left out, summed over all runs.
 CREATE VIEW dropped AS

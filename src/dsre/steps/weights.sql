@@ -1,18 +1,44 @@
--- From the probe's epoch_records to weights.
+-- From epoch_records and the table evidence to weights. Needs the variable method.
 
--- One row per instance. A row that is learned early, and stays learned, has a high mean margin.
--- Most distant labels are right, so a row of which the probe knows nothing starts at 3 to 2.
-CREATE OR REPLACE TEMP VIEW learning_order AS
-SELECT instance,
-    min(epoch) FILTER (margin > 0) AS learned_epoch,
-    1 / (1 + exp(-round(avg(margin::DOUBLE), 6)) / 1.5) AS quality
-FROM epoch_records
-GROUP BY instance;
+-- One row per instance. FineCL's order k is the same from the fifth epoch on.
+CREATE TEMP VIEW learning_order AS
+SELECT *, if(learned_epoch > 5, 5, learned_epoch) AS k,
+    1 / (1 + exp(-round(log_odds, 5))) AS probability
+FROM evidence
+LEFT JOIN (SELECT instance, min(epoch) AS learned_epoch FROM epoch_records WHERE margin > 0 GROUP BY ALL) USING (instance);
+
+-- FineCL's rule. A row that is never learned is dropped.
+CREATE TEMP VIEW finecl AS
+SELECT instance, coalesce(0.5 + earliness / 2, 0) AS quality, coalesce(exp(earliness), 0) AS weight
+FROM (
+    SELECT instance, (k_max - k) / greatest(k_max - k_min, 1) AS earliness
+    FROM learning_order, (SELECT min(k) AS k_min, max(k) AS k_max FROM learning_order)
+);
 
 -- Each relation's best row weighs 1, so that a rare or hard relation is not starved.
-INSERT INTO weights
-SELECT instance, learned_epoch, quality,
-    (quality / max(quality) OVER (PARTITION BY relation)) ** 2 AS weight,
-    quality < 0.5 AS likely_noisy
+CREATE TEMP VIEW by_margin AS
+SELECT instance, probability AS quality, (probability / best) ** 2 AS weight
 FROM learning_order JOIN instances USING (instance)
+JOIN (
+    SELECT relation, max(probability) AS best FROM learning_order JOIN instances USING (instance) GROUP BY ALL
+) USING (relation);
+
+-- One row per instance whose two names stand close together.
+CREATE TEMP VIEW wording AS
+SELECT instance, if(forwards, '{subj}', '{obj}') || hidden(inside) || if(forwards, '{obj}', '{subj}') AS wording
+FROM (
+    SELECT instance, subj_start < obj_start AS forwards,
+        text[least(subj_end, obj_end) + 1:greatest(subj_start, obj_start)] AS inside
+    FROM instances JOIN sentences USING (sentence)
+    WHERE greatest(subj_start, obj_start) - least(subj_end, obj_end) BETWEEN 0 AND 60
+);
+
+INSERT INTO weights BY NAME
+SELECT instance, learned_epoch, quality, weight, quality < 0.5 AS likely_noisy, probe, opinion, wording
+FROM (
+    FROM finecl WHERE getvariable('method') = 'finecl'
+    UNION ALL
+    FROM by_margin WHERE getvariable('method') = 'margin'
+)
+JOIN learning_order USING (instance) LEFT JOIN wording USING (instance)
 ORDER BY instance;
