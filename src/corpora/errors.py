@@ -1,6 +1,8 @@
 """The one kind of error that users are meant to see."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -13,6 +15,19 @@ class DsreError(Exception):
     def __str__(self) -> str:
         place, cause, fix = self.args
         return f"{place}: {cause}\n{fix}" if place else f"{cause}\n{fix}"
+
+
+@contextmanager
+def explained_disk_errors(place: object) -> Iterator[None]:
+    """DuckDB reports a failed write under several classes, so its words must tell."""
+    try:
+        yield
+    except DsreError:
+        raise
+    except Exception as error:
+        if not re.search("Could not write|IO Error|No space left", str(error)):
+            raise
+        raise DsreError(place, str(error), "Check the file, and the space on the disk.") from None
 
 
 def choices(name: str, valid: Collection[str]) -> str:

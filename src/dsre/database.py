@@ -10,7 +10,7 @@ from typing import Any
 
 import duckdb
 
-from corpora.errors import DsreError
+from corpora.errors import DsreError, explained_disk_errors
 from corpora.outputs import staged
 from corpora.schema import Schema, parse_schema
 
@@ -27,16 +27,16 @@ def _connect(path: Path, read_only: bool) -> Iterator[Connection]:
         "autoinstall_known_extensions": False,
         "storage_compatibility_version": "v1.2.0",  # so that DuckDB 1.x clients can read it
     }
-    try:
-        with duckdb.connect(path.resolve(), read_only, config) as db:
-            db.execute("SET enable_progress_bar = false")
-            yield db
-    except (duckdb.IOException, duckdb.ConnectionException) as error:
-        if "lock" in str(error) or isinstance(error, duckdb.ConnectionException):
-            raise DsreError(
-                path, "another process or connection holds this database.", "Close it, or wait."
-            ) from None
-        raise DsreError(path, str(error), "Check the file, and the space on the disk.") from None
+    with explained_disk_errors(path):
+        try:
+            with duckdb.connect(path.resolve(), read_only, config) as db:
+                db.execute("SET enable_progress_bar = false")
+                yield db
+        except (duckdb.IOException, duckdb.ConnectionException) as error:
+            if "Could not set lock" in str(error) or isinstance(error, duckdb.ConnectionException):
+                cause = "another process or connection holds this database."
+                raise DsreError(path, cause, "Close it, or wait.") from None
+            raise
 
 
 def is_duckdb(path: Path) -> bool:

@@ -29,6 +29,8 @@ def is_whole(text: str, start: int, end: int, open_left: bool, open_right: bool)
         joint, word = after.groups()
         if word[0].isupper() and word not in _HONORIFICS and not joint.endswith("s "):
             return False
+    if text.endswith(("University at ", "College at "), 0, start):
+        return False
     if not open_left and (before := _WORD_BEFORE.match(text[max(start - 30, 0) : start][::-1])):
         word = before[1][::-1]
         if word[0].isupper() and not word.endswith(("'s", "’s")):
@@ -38,6 +40,7 @@ def is_whole(text: str, start: int, end: int, open_left: bool, open_right: bool)
 
 def with_closing_stop(text: str, start: int, end: int) -> int:
     """The name's end, moved past the full stop of "Inc." or "U.S."."""
-    if text.startswith(".", end) and end + 1 < len(text) and _CLOSING_STOP.search(text, start, end):
-        return end + 1
+    if text.startswith((".", " ."), end) and _CLOSING_STOP.search(text, start, end):
+        past = text.index(".", end) + 1
+        return past if past < len(text) else end
     return end

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpora.documents import mediawiki
+from corpora.errors import explained_disk_errors
 from corpora.files import opening
 from corpora.outputs import staged
 from corpora.schema import steps
@@ -32,7 +33,7 @@ def build_index(
     graph: list[Path], corpus: list[Path], rules: Rules, folder: Path, threads: int
 ) -> None:
     """The work happens in a database on disk, so that the graph need not fit in memory."""
-    with staged(folder) as draft:
+    with explained_disk_errors(folder.parent), staged(folder) as draft:
         draft.mkdir()
         with duckdb.connect(
             draft.with_name("scratch.duckdb"), config={"memory_limit": "3GB", "threads": threads}

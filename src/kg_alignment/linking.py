@@ -13,6 +13,7 @@ from kg_alignment.tagger import tagged
 
 _CAPITALISED = re.compile(r"[A-ZÀ-ÖØ-ÞĀ-ӿḀ-ỿ][\w-]+")
 _NO_SURNAME = re.compile(r" (?:of|the|[IVX]+)\b|,")
+_PARTICLE = re.compile(r"\b(?:(?:de|du|da|di|del|bin|von|van|van der|van den) |al-)$")
 _SUFFIX = re.compile(r" [JS]r\b.*")
 _BEFORE_NAMES = (" in ", " at ", " from ", " to ", " of ", " near ", " by ", " for ", " with ", "(")
 _MOST_CHECKED = 20
@@ -228,6 +229,8 @@ class Linker:
             in_longer_name = any(
                 a <= start and end <= b and b - a > end - start for a, b, _ in hits
             )
+            if particle := _PARTICLE.search(text, max(start - 9, 0), start):
+                start = particle.start() if is_free(particle.start(), end, linked) else start
             if not in_longer_name and is_whole(text, start, end, False, False):
                 linked.append(Linked(start, end, self._index.type(entity), entity, "short"))
 

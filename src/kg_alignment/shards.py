@@ -6,6 +6,7 @@ import json
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import warnings
 from collections import Counter, deque
@@ -84,6 +85,19 @@ def _do(task: Task) -> None:
         write_counts(draft, result.counts)
 
 
+@contextmanager
+def _interrupt_held_back() -> Iterator[None]:
+    """A worker that is started in this block cannot be hit by Ctrl-C while it loads."""
+    if sys.platform == "win32":
+        yield
+        return
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
+
+
 def _start_worker() -> None:
     """Leave Ctrl-C to the parent, and end with the parent however that ends."""
 
@@ -117,7 +131,8 @@ class Workers(NamedTuple):
             if task.folder in started or task.folder.exists():
                 bar.update(task.size)
             elif self.pool:
-                running.append((self.pool.submit(_do, task), task.size))
+                with _interrupt_held_back():
+                    running.append((self.pool.submit(_do, task), task.size))
                 wait_until(2 * self.size)  # bounds the input that waits in memory
             else:
                 _do(task)

@@ -1,5 +1,6 @@
 import bz2
 import csv
+import random
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,6 +11,7 @@ from corpora.documents import read_documents
 from corpora.documents.wikitext import as_prose
 from corpora.errors import DsreError
 from corpora.records import Document
+from tests import made
 
 DOCUMENTS = [("Zoë", '"Go," she said; twice.\nA second\tparagraph.'), ("", "No title.")]
 
@@ -101,3 +103,14 @@ def test_an_xml_dump_that_is_cut_short():
     Path("a.bz2").write_bytes(bz2.compress(b"<mediawiki>\n<page>\n<title>A"))
     with pytest.raises(DsreError, match=r"a\.bz2:3: cannot read the XML"):
         read("a.bz2")
+
+
+def test_a_large_bzip2_file_is_read_whole_or_refused():
+    chance = random.Random(0)
+    texts = [chance.randbytes(500).hex() for _ in range(2400)]
+    content = bz2.compress(made.write_lines("a", [{"text": t} for t in texts]).read_bytes(), 1)
+    Path("a.jsonl.bz2").write_bytes(content)
+    assert [document.text for document in read_documents(Path("a.jsonl.bz2"))] == texts
+    Path("a.jsonl.bz2").write_bytes(content[:-100])
+    with pytest.raises(DsreError, match="cut short"):
+        list(read_documents(Path("a.jsonl.bz2")))

@@ -1,4 +1,5 @@
 import json
+import math
 import random
 from collections import Counter
 from pathlib import Path
@@ -121,3 +122,45 @@ def test_an_excluded_files_sentences_and_pairs_are_left_out(sample_db):
 
     assert all(leaks(draw(sample_db, 10_000, weighted=False)))
     assert leaks(draw(sample_db, 10_000, weighted=False, excluded=gold)) == (0, 0)
+
+
+def test_finecls_rule(sample_db):
+    result = dsre.weigh(sample_db, method="finecl", epochs=12)
+    rows = dsre.sql(sample_db, "from silver").to_pylist()
+    orders = {row["learned_epoch"] for row in rows}
+    assert {None, 1, 2} < orders
+    assert max(orders - {None}) > 5
+    for row in rows:
+        k = row["learned_epoch"]
+        assert row["weight"] == pytest.approx(math.exp((5 - min(k, 5)) / (5 - 1)) if k else 0)
+    dropped = {row["id"] for row in rows if not row["learned_epoch"]}
+    assert result.dropped == len(dropped)
+    assert dropped.isdisjoint(row.id for row in draw(sample_db, 10_000))
+
+
+def test_views_of_misleading_wordings_and_unsupported_facts():
+    db = aligned_births(120)
+    dsre.weigh(db)
+    query = "select wording from wordings where mean_quality < 0.5 and relation like 'per:%'"
+    assert set(dsre.sql(db, query)[0].to_pylist()) == {
+        wording.format("{subj}", "{obj}").removesuffix(".") for wording in SILENT
+    }
+    subjects = dsre.sql(db, "select subject from unsupported_facts")[0].to_pylist()
+    assert set(subjects) == {f"Ann Person{n}" for n in range(3, 120, 4)}
+
+
+def test_no_relation_is_starved_in_the_loss(sample_db):
+    dsre.weigh(sample_db)
+    rows = draw(sample_db)
+    for relation, count in Counter(row.relation for row in rows).items():
+        weights = [row.weight for row in rows if row.relation == relation]
+        assert sum(weights) == pytest.approx(count, abs=0.01)
+
+
+def test_a_false_negative_is_noise_too():
+    db = aligned_births(120)
+    made.write_lines("missed.jsonl", [made.tacred("no_relation")])
+    dsre.import_(db, "missed.jsonl")
+    dsre.weigh(db)
+    noisy = dsre.sql(db, "select id from silver where relation = 'no_relation' and likely_noisy")
+    assert noisy[0].to_pylist() == ["a"]

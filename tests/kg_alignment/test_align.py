@@ -279,3 +279,25 @@ def test_a_database_in_its_corpus_folder_with_an_odd_name(sample_db):
     for _ in range(2):
         dsre.align(folder / "a.duckdb", tiny.SAMPLE / "wikidata.json", folder)
     assert silver(folder / "a.duckdb") == silver(sample_db)
+
+
+def test_spans_hold_a_surnames_particle_and_a_tokenized_full_stop():
+    graph = [*GRAPH, item("Q5000", "Jan de Wit", "person", P19="Q14", P108="Q20")]
+    text = "Jan de Wit sang .\nThen de Wit left Difference Engines Inc . for good ."
+    assert labels(text, "Jan de Wit", graph=graph) == {
+        ("de Wit", "per:employee_of", "Difference Engines Inc .")
+    }
+
+
+def test_a_place_is_not_linked_beside_a_region_that_does_not_hold_it():
+    graph = [
+        item("Q1", "Ada Byron", "person", P19="Q2"),
+        item("Q2", "Port Lyme", "city", P131="Q3"),
+        item("Q3", "Old Shire", "state"),
+        item("Q4", "New Shire", "state"),
+        item("Q6", "William King", "person", P19="Q14"),
+        item("Q14", "New Lyme", "city"),
+    ]
+    text = "Ada Byron saw Port Lyme, New Shire.\nAda Byron left Port Lyme, Old Shire."
+    rows = rows_from({"title": "Ada Byron", "text": text}, graph=graph)
+    assert [r["text"] for r in rows if r["object"] == "Port Lyme"] == [text.split("\n")[1]]

@@ -21,7 +21,8 @@ _MOST_CONTRAST_ROWS = 100_000
 # Log odds that a label is right. These were rounded from a fit on half of two checked sets.
 _POSITIVE_START, _NEGATIVE_START = -0.3, 1.0
 _PER_MARGIN, _PER_NAME_BETWEEN = 0.35, -0.6
-_CUED = np.array([0.0, 1.2, -0.6])  # by Features.cued
+_WITH_A_CUE = 1.8
+_WHERE_CUES_ARE_LISTED = -0.6  # then the lack of one tells against the label
 
 # Rows of the type pairs in which under a tenth are negatives.
 _LACKING_CONTRAST = f"""
@@ -82,7 +83,12 @@ def gather(
         margins[number] = epoch.margins[:size]
         contrast = np.where(is_negative, margins[number], epoch.over_negative[:size])
         order += shares[number] * (margins[number] + contrast.clip(-MOST_MARGIN, MOST_MARGIN))
-    wording = _CUED[features.cued] + _PER_NAME_BETWEEN * np.log1p(features.names_between)
+    lists_cues = np.array([bool(relation.cues) for relation in schema.relations.values()])
+    wording = (
+        _WITH_A_CUE * features.cued
+        + _WHERE_CUES_ARE_LISTED * lists_cues[labels]
+        + _PER_NAME_BETWEEN * np.log1p(features.names_between)
+    )
     prior = np.where(is_negative, _NEGATIVE_START, _POSITIVE_START + wording[:size])
     log_odds = prior + _PER_MARGIN * order
     return Evidence(

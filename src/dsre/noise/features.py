@@ -29,7 +29,7 @@ FROM probed
 class Features(NamedTuple):
     matrix: sparse.csr_array  # [row, feature]: true where the row has the feature
     cues: np.ndarray  # [feature, label]: 1 where the feature is one of the label's cues
-    cued: np.ndarray  # [row]: 1 if it has a cue of its label, -1 if not, 0 if the label has none
+    cued: np.ndarray  # [row]: 1 if it has one of its label's cues
     names_between: np.ndarray  # [row]
 
 
@@ -59,7 +59,7 @@ def context_features(db: Connection, schema: Schema) -> Features:
         before, inside, after = (_Words.of(batch[name]) for name in ("before", "inside", "after"))
         labels = batch["label"].to_numpy()
         parts.append(_matrix(batch["forwards"].to_numpy(False), before, inside, after))
-        cued = -np.sign(cues.lengths[labels])
+        cued = np.zeros(len(batch), np.int64)
         for words in (before, inside, after):
             is_cue = np.isin(_mix(labels[words.rows], words.hashes), _mix(cues.rows, cues.hashes))
             cued[words.rows[is_cue]] = 1

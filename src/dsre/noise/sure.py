@@ -28,10 +28,11 @@ _PER_FAST_PROBE, _PER_OPINION, _PER_MARGIN = 0.8, 0.4, 0.1
 _MAX_LENGTH, _BATCH_ROWS = 64, 32
 
 # Each label and pair of types gets a share that grows with the square root of its size.
-_SAMPLE = """SELECT * FROM instances WINDOW stratum AS (PARTITION BY relation, subj_type, obj_type)
-ORDER BY (row_number() OVER (stratum ORDER BY hash(instance, $seed), instance) - 1)
-    / sqrt(count(*) OVER stratum), hash(instance, $seed)
-LIMIT $size"""
+_SAMPLE = """FROM (
+    SELECT *, row_number() OVER (stratum ORDER BY hash(instance, $seed), instance) - 1 AS turn,
+        count(*) OVER stratum AS size
+    FROM instances WINDOW stratum AS (PARTITION BY relation, subj_type, obj_type)
+) ORDER BY turn / sqrt(size), hash(instance, $seed) LIMIT $size"""
 
 
 class Verdict(NamedTuple):

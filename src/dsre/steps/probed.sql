@@ -1,8 +1,10 @@
 -- What the probes learn from. Needs the tables labels and added_rows (gold and contrast rows).
 
--- Other names and numbers are hidden too, so that only the wording is left.
+-- Other names, numbers and asides in brackets are hidden too, so that only the wording is left.
 CREATE TEMP MACRO hidden(text) AS lower(regexp_replace(
-    regexp_replace(regexp_replace(text, '-[LR][RSC]B-', '(', 'g'), '\d+', '0', 'g'),
+    regexp_replace(regexp_replace(
+        regexp_replace(regexp_replace(text, '-L[RSC]B-', '(', 'g'), '-R[RSC]B-', ')', 'g'),
+        ' ?\([^()]*\)', '', 'g'), '\d+', '0', 'g'),
     '( \p{Lu}[\pL.]*)+', ' …', 'g'
 ));
 -- The first five letters stand for a word: "founded" and "founder" are one.

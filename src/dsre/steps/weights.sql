@@ -25,13 +25,13 @@ JOIN (
 
 -- One row per instance whose two names stand close together.
 CREATE TEMP VIEW wording AS
-SELECT instance, if(forwards, '{subj}', '{obj}') || hidden(inside) || if(forwards, '{obj}', '{subj}') AS wording
+SELECT instance, if(forwards, '{subj}', '{obj}') || inside || if(forwards, '{obj}', '{subj}') AS wording
 FROM (
     SELECT instance, subj_start < obj_start AS forwards,
-        text[least(subj_end, obj_end) + 1:greatest(subj_start, obj_start)] AS inside
+        hidden(text[least(subj_end, obj_end) + 1:greatest(subj_start, obj_start)]) AS inside
     FROM instances JOIN sentences USING (sentence)
-    WHERE greatest(subj_start, obj_start) - least(subj_end, obj_end) BETWEEN 0 AND 60
-);
+)
+WHERE length(inside) <= 60;
 
 INSERT INTO weights BY NAME
 SELECT instance, learned_epoch, quality, weight, quality < 0.5 AS likely_noisy, probe, opinion, wording
