@@ -76,8 +76,8 @@ def weigh(
             )
         _store(connection, evidence, opinions, sampled, method)
         settings = {"probe": probe, "method": method, "epochs": epochs, "seed": seed}
-        settings |= {"model": model, "judge": judge, "limit": limit} if sure else {}
-        database.record_run(connection, "weigh", {"gold": gold}, settings, {})
+        models = {"model": model, "judge": judge, "limit": limit} if sure else {}
+        database.record_run(connection, "weigh", {"gold": gold}, {**settings, **models}, {})
         totals = database.first_row(
             connection,
             """SELECT count_if(likely_noisy), count_if(learned_epoch ISNULL), count_if(weight = 0)

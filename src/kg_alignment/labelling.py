@@ -71,6 +71,8 @@ def _closest_pairs(index: Index, text: str, mentions: list[Linked]) -> list[tupl
 
 
 def _are_two_names(text: str, first: Linked, second: Linked) -> bool:
-    names = {fingerprint(text[m.start : m.end]) for m in (first, second)}
+    """A surname or a plural is not another name."""
+    short, long = sorted((fingerprint(text[m.start : m.end]) for m in (first, second)), key=len)
     shortened = not {first.way, second.way}.isdisjoint(("short", "pronoun"))
-    return first.start < second.start and len(names) == 2 and not shortened
+    alike = long.endswith(short) or long == f"{short}s"
+    return first.start < second.start and not alike and not shortened

@@ -88,15 +88,16 @@ class Linker:
                     m for m in meanings if m in found.meanings or m.entity == self._page_entity
                 )
             found = reading(self._index, text[start:end], meanings)
-        if not found.meanings:
+        if not found.meanings or text.startswith("$", end):
             return None
         if text[start].islower():
-            return found
+            return None if text.startswith(("-to-", "-in-", "-on"), end) else found
         open_left = i > 0 and 0 < start - hits[i - 1][1] <= len(" of the ")
-        open_right = i + 1 < len(hits) and hits[i + 1][0] == end + 1
+        open_right = i + 1 < len(hits) and hits[i + 1][0] - end in (1, 2)
         if not name.is_modifier:
             open_left = open_left and hits[i - 1][2].is_modifier
             open_right = open_right and hits[i + 1][2].is_modifier
+        end = with_closing_stop(text, start, end)
         return found if is_whole(text, start, end, open_left, open_right) else None
 
     def _link_names(self, text: str, linked: list[Linked], hits: list[Hit]) -> None:

@@ -301,3 +301,18 @@ def test_a_place_is_not_linked_beside_a_region_that_does_not_hold_it():
     text = "Ada Byron saw Port Lyme, New Shire.\nAda Byron left Port Lyme, Old Shire."
     rows = rows_from({"title": "Ada Byron", "text": text}, graph=graph)
     assert [r["text"] for r in rows if r["object"] == "Port Lyme"] == [text.split("\n")[1]]
+
+
+def test_pieces_of_other_expressions_and_surnames_are_not_names_of_their_own():
+    graph = [
+        *GRAPH[1:],
+        item("Q1", "Ada Byron", "person", ["Byron"], P27="Q50", P106="Q51"),
+        item("Q50", "U.S.", "country"),
+        item("Q51", "head", "job"),
+    ]
+    text = (
+        "Ada Byron won US$4 in a head-to-head for U.S. News.\n"
+        "Byron met Ada Byron.\nAda Byron left the U.S. as head."
+    )
+    rows = rows_from({"title": "Ada Byron", "text": text}, graph=graph)
+    assert {(r["text"][10:14], r["object"]) for r in rows} == {("left", "U.S."), ("left", "head")}

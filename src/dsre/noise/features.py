@@ -99,7 +99,7 @@ def _mix(*parts: np.ndarray | int) -> np.ndarray:
 
 
 def _column(kind: int, *parts: np.ndarray) -> np.ndarray:
-    return (_mix(kind + 1, *parts) % np.uint64(_COLUMNS)).astype(np.int32)
+    return np.asarray(_mix(kind + 1, *parts) % np.uint64(_COLUMNS), np.int32)
 
 
 def _matrix(

@@ -79,7 +79,8 @@ class SureProbe:
         belief = np.where(
             np.isnan(opinions),
             fast.log_odds[places],
-            _PER_FAST_PROBE * fast.log_odds[places] + _PER_OPINION * opinions,
+            # Systematic noise makes the fast probe sure of itself, so the judge must outweigh it.
+            _PER_FAST_PROBE * fast.log_odds[places].clip(max=1.5) + _PER_OPINION * opinions,
         )
         if plain:
             taught, candidates = rows, self._against_all(rows)
