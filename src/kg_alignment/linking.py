@@ -91,7 +91,8 @@ class Linker:
         if not found.meanings or text.startswith("$", end):
             return None
         if text[start].islower():
-            return None if text.startswith(("-to-", "-in-", "-on"), end) else found
+            in_idiom = text.startswith(("-to-", "-on"), end) or text.endswith("-to-", 0, start)
+            return None if in_idiom else found
         open_left = i > 0 and 0 < start - hits[i - 1][1] <= len(" of the ")
         open_right = i + 1 < len(hits) and hits[i + 1][0] - end in (1, 2)
         if not name.is_modifier:
