@@ -6,6 +6,8 @@ from typing import Any, BinaryIO
 
 import indexed_bzip2
 
+_MOST_PADDING = 512
+
 
 class ParallelBzip2(io.RawIOBase):
     """Reports damage as the standard library does, and keeps `raw` at the place reached."""
@@ -23,6 +25,9 @@ class ParallelBzip2(io.RawIOBase):
         except (RuntimeError, ValueError) as error:
             raise EOFError(str(error)) from None
         self._raw.seek(self._stream.tell_compressed() // 8)
+        # The library takes a stream with a damaged header, and all that follows it, for padding.
+        if not size and os.fstat(self._raw.fileno()).st_size - self._raw.tell() > _MOST_PADDING:
+            raise EOFError("the rest of the file is no bzip2 stream")
         return size
 
     def close(self) -> None:

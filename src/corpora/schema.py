@@ -81,8 +81,8 @@ class Schema(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
             f"the schema {self.name!r} has no relation {name!r}.",
             f"The schema {others[0]!r} has it: start with --schema {others[0]}."
             if others
-            else "Mend the label, or start with --schema FILE; `dsre import --schema wikidata`"
-            f" takes any labels. {choices(name, self.labels)}",
+            else f"{choices(name, self.labels)} For other labels, start anew with --schema FILE, or"
+            " import all files at once into a new database with --schema wikidata.",
         )
 
     def is_worded(self, label: str) -> bool:

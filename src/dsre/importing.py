@@ -27,7 +27,7 @@ class Import:
     def __str__(self) -> str:
         return (
             f"Added {self.added:,} rows with {self.relations} labels to {self.database}, and"
-            f" dropped {self.repeated:,} that it had already.\n"
+            f" dropped {self.repeated:,} repeated ones.\n"
             f"Next: dsre weigh {shlex.quote(str(self.database))}"
         )
 
@@ -92,9 +92,11 @@ def _schema_for(
 def _drafted(files: list[Path], names: Mapping[str, str]) -> Schema:
     found: dict[str, str | None] = {}
     for row in (row for file in files for row in _rows(file)):
-        label = require_label(row).strip()
-        label = label.upper() if re.fullmatch(r"p\d+", label) else label
-        found[label] = names.get(label) or found.get(label) or row.relation_name
+        written = require_label(row).strip()
+        label = written.upper() if re.fullmatch(r"p\d+", written) else written
+        found[label] = (
+            names.get(written) or names.get(label) or found.get(label) or row.relation_name
+        )
     schema = property_schema.label_schema(found)
     if unnamed := [label for label in schema.labels if not schema.is_worded(label)]:
         log.info(

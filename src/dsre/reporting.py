@@ -29,8 +29,9 @@ ORDER BY noise_rate DESC, relation"""
 _CURVES = """SELECT relation, epoch, learned_share FROM learning_curve
 WHERE relation IN (SELECT relation FROM noise_by_relation ORDER BY instances DESC, relation LIMIT 10)
 ORDER BY relation, epoch"""  # noqa: E501
-_WEIGHTS = """SELECT least(floor(weight * 20), 19) / 20 + 0.025 AS weight, count(*) AS count
-FROM weights GROUP BY 1 ORDER BY 1"""
+_WEIGHTS = """SELECT (least(floor(weight / bin), 19) + 0.5) * bin AS weight, count(*) AS count
+FROM weights, (SELECT greatest(max(weight), 1) / 20 AS bin FROM weights)
+GROUP BY 1 ORDER BY 1"""
 _WORDINGS = """SELECT relation, wording, instances, mean_quality FROM wordings
 WHERE mean_quality < 0.5 ORDER BY likely_noisy DESC, relation, wording LIMIT 25"""
 _SENTENCES = f"""WITH ranked AS (
@@ -147,9 +148,9 @@ def _charts(db: database.Connection) -> list[Chart]:
         Chart(
             "The spread of weights",
             _WEIGHTS,
-            [{"type": "bar", "x": weights, "y": counts, "width": 0.045}],
+            [{"type": "bar", "x": weights, "y": counts}],
             {
-                "xaxis": {"title": {"text": "Weight"}, "range": [0, 1]},
+                "xaxis": {"title": {"text": "Weight"}, "rangemode": "tozero"},
                 "yaxis": {"title": {"text": "Rows"}},
             },
         ),

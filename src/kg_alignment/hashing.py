@@ -48,6 +48,8 @@ def words(text: str) -> Words:
     # divided by the power at its start, so that it is the same wherever the word stands.
     powers = np.cumprod(np.broadcast_to(np.uint64(_BASE), len(codes)))
     terms = folded.take(codes, mode="clip")
+    beyond = np.flatnonzero(codes >= _PLANE)
+    terms[beyond] = codes[beyond]
     terms *= powers
     inverse = np.uint64(pow(_BASE, -len(codes), 2**64))
     return Words(starts, ends, np.add.reduceat(terms, starts) * powers[~starts] * inverse)

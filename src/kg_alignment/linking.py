@@ -164,18 +164,21 @@ class Linker:
 
     def _placed(self, meanings: tuple[Meaning, ...], following: Name) -> tuple[Meaning, ...]:
         """ "Belfast, Maine" is no Belfast that the graph puts somewhere else."""
-        index, region = self._index, next(iter(following.reading.meanings), None)
+        region = next(iter(following.reading.meanings), None)
         if not (region and self._is_place(region) and region.type != meanings[0].type):
             return meanings
-        around = index.neighbours(region.entity) | {region.entity}
-        return tuple(
-            m
-            for m in meanings
-            if not self._is_place(m)
-            or not index.neighbours(m.entity)
-            or not around.isdisjoint(index.neighbours(m.entity))
-            or m.entity in around
-        )
+        return tuple(m for m in meanings if not self._is_place(m) or self._may_lie_in(m, region))
+
+    def _may_lie_in(self, place: Meaning, region: Meaning) -> bool:
+        index = self._index
+        known, around = index.neighbours(place.entity), index.neighbours(region.entity)
+        if not known or region.entity in known or place.entity in around:
+            return True
+        # Two states share a country, so that settles it only where the place has no state.
+        alike = [other for other in known if index.type(other) == region.type]
+        if alike:
+            return any(index.related(other, region.entity) for other in alike)
+        return not around.isdisjoint(known)
 
     def _is_place(self, meaning: Meaning) -> bool:
         is_subject = meaning.type in self._index.rules.subject_types

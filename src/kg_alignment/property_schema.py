@@ -76,11 +76,11 @@ def _schema(properties: Mapping[str, tuple[str, str | None]]) -> Schema:
     things = tuple(types)
     types |= {name: EntityType(tacred.types[name].kind) for name in ("DATE", "NUMBER", "URL")}
     relations = {_NO_RELATION: Relation(tacred.relations[_NO_RELATION].template)}
-    templates = set()
+    templates = {relations[_NO_RELATION].template}
     for key, (name, kind) in properties.items():
         template = _template(name)
-        if template in templates:
-            template = _template(f"{name} ({key})")
+        while template in templates:
+            template = _template(name := f"{name} ({key})")
         templates.add(template)
         if kind is None:
             paths = (key,) if re.fullmatch(r"P\d+", key) else ()

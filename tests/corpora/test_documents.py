@@ -111,6 +111,9 @@ def test_a_large_bzip2_file_is_read_whole_or_refused():
     content = bz2.compress(made.write_lines("a", [{"text": t} for t in texts]).read_bytes(), 1)
     Path("a.jsonl.bz2").write_bytes(content)
     assert [document.text for document in read_documents(Path("a.jsonl.bz2"))] == texts
-    Path("a.jsonl.bz2").write_bytes(content[:-100])
-    with pytest.raises(DsreError, match="cut short"):
-        list(read_documents(Path("a.jsonl.bz2")))
+    Path("a.jsonl.bz2").write_bytes(content + bz2.compress(b'{"text": "a"}') + bz2.compress(b""))
+    assert len(list(read_documents(Path("a.jsonl.bz2")))) == len(texts) + 1
+    for damaged in (content[:-100], content + b"X" + content[1:]):
+        Path("a.jsonl.bz2").write_bytes(damaged)
+        with pytest.raises(DsreError, match="cut short"):
+            list(read_documents(Path("a.jsonl.bz2")))

@@ -65,6 +65,17 @@ def test_a_schema_from_the_files_own_labels(run):
     assert dsre.weigh("a.duckdb").instances == 6
 
 
+def test_odd_labels_ids_and_repeats():
+    ends = {"h": {"pos": [0, 3], "id": 0}}
+    rows = [opennre(label) | ends for label in ("a b", "a  b", "a   b", "p19")]
+    rows += [made.tacred("a b", id="z"), made.tacred("a b", id="z", subj_type=None)]
+    Path("names.json").write_text('{"p19": "has no known relations to"}')
+    file = made.write_lines("a.jsonl", rows)
+    assert dsre.import_("a.duckdb", file, schema="wikidata", names="names.json").repeated == 1
+    assert silver("a.duckdb", "subj_id, subj_type") == [("0", None)] * 4 + [(None, "PERSON")]
+    assert dsre.weigh("a.duckdb").instances == 5
+
+
 def test_aligning_the_same_sentence_keeps_an_imported_row():
     dsre.import_("a.duckdb", made.write_lines("a.jsonl", [made.tacred("per:city_of_death")]))
     items = [made.item("Q1", "Ada Byron", "person", P19="Q2"), made.item("Q2", "London", "city")]

@@ -21,9 +21,9 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-def opened(browser, db):
+def opened(browser, db, **options):
     """The page, and its errors and requests."""
-    dsre.weigh(db)
+    dsre.weigh(db, **options)
     dsre.report(db, "report.html")
     page, trouble = browser.new_context(offline=True).new_page(), []
     page.on("pageerror", trouble.append)
@@ -68,6 +68,11 @@ def test_corpus_text_and_labels_stay_text(browser):
     assert LABEL in page.locator(".ytick").all_text_contents()
     assert page.locator("img, .chart a").count() == 0
     assert not trouble
+
+
+def test_the_weights_chart_reaches_finecls_largest_weight(browser, sample_db):
+    page, _ = opened(browser, sample_db, method="finecl")
+    assert page.locator(".chart").last.evaluate("chart => Math.max(...chart.data[0].x)") > 2.6
 
 
 def test_only_an_earlier_report_is_replaced(run, refusal, sample_db):

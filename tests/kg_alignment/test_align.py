@@ -292,9 +292,10 @@ def test_spans_hold_a_surnames_particle_and_a_tokenized_full_stop():
 def test_a_place_is_not_linked_beside_a_region_that_does_not_hold_it():
     graph = [
         item("Q1", "Ada Byron", "person", P19="Q2"),
-        item("Q2", "Port Lyme", "city", P131="Q3"),
+        item("Q2", "Port Lyme", "city", P131="Q3", P17="Q7"),
         item("Q3", "Old Shire", "state"),
-        item("Q4", "New Shire", "state"),
+        item("Q4", "New Shire", "state", P17="Q7"),
+        item("Q7", "France", "country"),
         item("Q6", "William King", "person", P19="Q14"),
         item("Q14", "New Lyme", "city"),
     ]

@@ -79,3 +79,8 @@ def test_the_dump_reader_agrees_with_qwikidata(sample_db):
         for e in dsre.sql(sample_db, "from entities").to_pylist()
     }
     assert names == {item.entity_id: (item.get_label(), item.get_aliases()) for item in items}
+
+
+def test_rare_characters_are_told_apart():
+    first, second = hashing.name_hashes(["𠮷田 Taro", "𡈽田 Taro"])[0]
+    assert first != second

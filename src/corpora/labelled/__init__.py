@@ -29,7 +29,7 @@ def stream_instances(file: PathArg, id_prefix: str = "") -> Iterator[Instance]:
 
 
 def require_label(row: Instance) -> str:
-    if row.relation is None:
+    if row.relation is None or not row.relation.strip():
         raise DsreError(
             row.place or f"row {row.id}",
             "this row has no relation label.",

@@ -92,7 +92,8 @@ def _opennre(row: _OpenNreRow, index: str | int, place: str) -> Instance:
         span = entity.pos
         if row.text is None:
             span = token_span(row.token, *span, role, place, inclusive=False)
-        found = mention(text, span, role, place, entity.type, str(entity.id or ""))
+        entity_id = None if entity.id is None else str(entity.id)
+        found = mention(text, span, role, place, entity.type, entity_id)
         _check_name(entity.name, text, found, role, place)
         return found
 

@@ -90,7 +90,9 @@ def gather(
         + _PER_NAME_BETWEEN * np.log1p(features.names_between)
     )
     prior = np.where(is_negative, _NEGATIVE_START, _POSITIVE_START + wording[:size])
-    log_odds = prior + _PER_MARGIN * order
+    # A label that is alone in its group is learned at once, which tells nothing.
+    kinds = np.bincount(np.unique(groups * len(schema.labels) + labels) // len(schema.labels))
+    log_odds = prior + _PER_MARGIN * order * (kinds[groups[:size]] > 1)
     return Evidence(
         positions[:size], labels[:size], epoch.rivals[:size], margins, log_odds, features.matrix
     )

@@ -5,8 +5,8 @@ INSERT INTO instances BY NAME
 SELECT fresh.* EXCLUDE (position), getvariable('run') AS run,
     (SELECT coalesce(max(instance), -1) FROM instances) + row_number() OVER (ORDER BY position) AS instance
 FROM (
-    SELECT * EXCLUDE (document, text), md5_number_lower(text) AS sentence, min(rowid) AS position
-    FROM new_rows GROUP BY ALL
+    SELECT * EXCLUDE (document, text), md5_number_lower(text) AS sentence, rowid AS position FROM new_rows
+    QUALIFY position = min(position) OVER (PARTITION BY id, sentence, subj_start, subj_end, obj_start, obj_end, relation)
 ) AS fresh
 ANTI JOIN instances USING (id, sentence, subj_start, subj_end, obj_start, obj_end, relation)
 ORDER BY instance;
