@@ -16,7 +16,7 @@ Style = Literal[
     "verbalize+punct",
 ]
 Loss = Literal["token", "fork", "both"]
-Freeze = Literal["nothing", "embeddings", "lower"]
+Freeze = Literal["nothing", "embeddings", "lower", "encoder"]
 Precision = Literal["auto", "fp32", "bf16"]
 Method = Literal["trie", "generate"]
 Preset = Literal["paper-full", "paper-low-resource"]

@@ -55,6 +55,8 @@ def trainable(scorer: TrieScorer, freeze: Freeze) -> dict[str, nn.Parameter]:
         blocks = scorer.encoder.blocks
         frozen += [block.module for block in blocks[: len(blocks) // 2]]
         frozen += [m for name, m in scorer.encoder.module.named_children() if "embed" in name]
+    if freeze == "encoder":
+        frozen.append(scorer.encoder.module)
     for module in frozen:
         module.requires_grad_(False)
     return {name: weight for name, weight in network.named_parameters() if weight.requires_grad}

@@ -144,7 +144,7 @@ class SureProbe:
         self._model.chosen = np.concatenate([candidates, self._against_all(gold)])
         numbered = RowList(replace(row, id=number) for number, row in enumerate([*rows, *gold]))
         batch_size = min(_BATCH_ROWS, len(numbered) // 16 + 1)
-        settings = Settings(epochs, batch_size, loss="fork", seed=seed)
+        settings = Settings(epochs, batch_size, loss="fork", freeze="encoder", seed=seed)
         with tempfile.TemporaryDirectory() as scratch:
             train(self._model, numbered, [], settings, Path(scratch) / "state", watch=record)
         return margins.clip(-MOST_MARGIN, MOST_MARGIN)
