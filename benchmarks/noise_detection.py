@@ -20,6 +20,7 @@ from benchmarks import checked_sets, noise_baselines
 from dsre import database
 
 GOLD_ROWS = 200
+PARTS = ["CrowdTruth", "WebRED", "Wikipedia"]
 
 
 def qualities(db, checked):
@@ -56,43 +57,51 @@ def measure(work, checked, title, detector, half):
     print(f"| {checked.name} | {title} | {area:.3f} | {error:.2f} | {rate:,.1f} |", flush=True)
 
 
+def alone(data, work, name, half):
+    checked = checked_sets.read(data, name)
+    db = imported(checked, work / f"{name}.duckdb")
+    with database.opened(db) as connection:
+        schema = database.stored_schema(connection)
+    judged = (db.with_suffix(".jsonl"), schema, checked.half == half)
+    detectors = {
+        "FineCL's rule": partial(weighed, checked, db, method="finecl"),
+        "cleanlab": partial(noise_baselines.with_cleanlab, db),
+        "fast": partial(weighed, checked, db),
+        "sure": partial(weighed, checked, db, probe="sure"),
+        "bart-large-mnli": partial(noise_baselines.entailment, *judged),
+    }
+    for title, detector in detectors.items():
+        measure(work, checked, title, detector, half)
+
+
+def with_wikipedia(data, work, half):
+    checked = checked_sets.read(data, "CrowdTruth")
+    aligned, gold = work / "aligned.duckdb", work / "gold.json"
+    if not aligned.exists():
+        graph, intros = data / "wikidata/slice.json.gz", data / "text/wikipedia-intros.jsonl.gz"
+        dsre.align(aligned, graph, intros)
+    gold.write_text(json.dumps(json.loads((data / "gold/kbp/train.json").read_bytes())[:GOLD_ROWS]))
+    together = partial(weighed, checked, imported(checked, work / "together.duckdb", aligned))
+    measure(work, checked, "fast, with Wikipedia", together, half)
+    measure(work, checked, "fast, with Wikipedia and gold", partial(together, gold=gold), half)
+    sure = partial(together, probe="sure", gold=gold)
+    measure(work, checked, "sure, with Wikipedia and gold", sure, half)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--half", type=int, choices=[0, 1], default=1)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
-    data, work, half = options.data, options.work, options.half
-    work.mkdir(parents=True, exist_ok=True)
+    options.work.mkdir(parents=True, exist_ok=True)
     print("| Set | Detector | AUROC | Calibration error | Rows/s |\n|---|---|---|---|---|")
-    sets = [checked_sets.read(data, name) for name in ("CrowdTruth", "WebRED")]
-    for checked in sets:
-        db = imported(checked, work / f"{checked.name}.duckdb")
-        with database.opened(db) as connection:
-            schema = database.stored_schema(connection)
-        detectors = {
-            "FineCL's rule": partial(weighed, checked, db, method="finecl"),
-            "cleanlab": partial(noise_baselines.with_cleanlab, db),
-            "bart-large-mnli": partial(
-                noise_baselines.entailment, db.with_suffix(".jsonl"), schema, checked.half == half
-            ),
-            "fast": partial(weighed, checked, db),
-            "sure": partial(weighed, checked, db, probe="sure"),
-        }
-        for title, detector in detectors.items():
-            measure(work, checked, title, detector, half)
-
-    aligned, gold = work / "aligned.duckdb", work / "gold.json"
-    if not aligned.exists():
-        dsre.align(
-            aligned, data / "wikidata/slice.json.gz", data / "text/wikipedia-intros.jsonl.gz"
-        )
-    gold.write_text(json.dumps(json.loads((data / "gold/kbp/train.json").read_bytes())[:GOLD_ROWS]))
-    together = partial(weighed, sets[0], imported(sets[0], work / "together.duckdb", aligned))
-    measure(work, sets[0], "fast, with Wikipedia", together, half)
-    measure(work, sets[0], "fast, with Wikipedia and gold", partial(together, gold=gold), half)
-    sure = partial(together, probe="sure", gold=gold)
-    measure(work, sets[0], "sure, with Wikipedia and gold", sure, half)
+    for part in options.parts:
+        if part == "Wikipedia":
+            with_wikipedia(options.data, options.work, options.half)
+        else:
+            alone(options.data, options.work, part, options.half)
 
 
 if __name__ == "__main__":
