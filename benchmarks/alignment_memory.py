@@ -21,10 +21,10 @@ _FIRST = 200_000_000  # above all real ids
 
 
 def generate(path, count, class_number):
-    """Named entities of one class. Each is married to the next and was born in London."""
+    """Named entities of one class. Each is married to the next and was born in Chicago."""
     with xopen(path, "wt", compresslevel=1, threads=0) as file:
         for n in range(_FIRST, _FIRST + count):
-            pointers = (("P31", class_number), ("P26", n + 1), ("P19", 84))
+            pointers = (("P31", class_number), ("P26", n + 1), ("P19", 1297))
             claims = ",".join([_POINTER % pointer for pointer in pointers])
             name = f'{{"en":{{"value":"Given{n % 9973} Family{n}"}}}}'
             file.write(f'{{"id":"Q{n}","labels":{name},"claims":{{{claims}}}}}\n')

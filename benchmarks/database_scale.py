@@ -22,6 +22,7 @@ from dsre import sampling
 from dsre.querying import EXAMPLES
 
 TENFOLD = """
+SET enable_progress_bar = false;
 SET VARIABLE n = (SELECT max(instance) + 1 FROM instances);
 CREATE TEMP VIEW copies AS SELECT range AS copy FROM range(1, 10);
 INSERT INTO sentences SELECT hash(sentence, copy), document, text FROM sentences, copies;

@@ -18,13 +18,16 @@ class DsreError(Exception):
 
 
 @contextmanager
-def explained_disk_errors(place: object) -> Iterator[None]:
-    """DuckDB reports a failed write under several classes, so its words must tell."""
+def explained_shortages(place: object) -> Iterator[None]:
+    """Of disk or memory. DuckDB reports these under several classes, so its words must tell."""
     try:
         yield
     except DsreError:
         raise
     except Exception as error:
+        if str(error).startswith("Out of Memory"):
+            fix = "Try fewer --workers, or less input at a time."
+            raise DsreError(place, str(error).partition("\n")[0], fix) from None
         if not re.search("Could not write|IO Error|No space left", str(error)):
             raise
         raise DsreError(place, str(error), "Check the file, and the space on the disk.") from None

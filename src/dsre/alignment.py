@@ -145,7 +145,7 @@ def _store(
     path: Path, aligned: pipeline.Aligned, inputs: object, settings: dict[str, Any], threads: int
 ) -> Alignment:
     with database.opened_or_created(path, aligned.schema) as db:
-        db.execute(f"SET memory_limit = '3GB'; SET threads = {threads}")
+        db.execute(f"SET memory_limit = '{shards.SQL_MEMORY}'; SET threads = {threads}")
         for name, files in aligned.files.items():
             shards.create_view(db, f"new_{name}", files, filename=name == "rows")
         run = database.next_run(db)
@@ -160,6 +160,7 @@ def _store(
         counts["labels/repeated_sentence"] = counts["labels"] - fresh
         counts["labels/negative_not_drawn"] = fresh - positives - negatives
         counts = Counter({k: n for k, n in counts.items() if n and k.partition("/")[0] in _FUNNEL})
+        database.run_step(db, "bags")
         if positives:
             database.record_run(db, "align", inputs, settings, counts)
     return Alignment(path, positives, negatives, relations, dict(counts))

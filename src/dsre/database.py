@@ -10,7 +10,7 @@ from typing import Any
 
 import duckdb
 
-from corpora.errors import DsreError, explained_disk_errors
+from corpora.errors import DsreError, explained_shortages
 from corpora.outputs import staged
 from corpora.schema import Schema, parse_schema
 
@@ -27,7 +27,7 @@ def _connect(path: Path, read_only: bool) -> Iterator[Connection]:
         "autoinstall_known_extensions": False,
         "storage_compatibility_version": "v1.2.0",  # so that DuckDB 1.x clients can read it
     }
-    with explained_disk_errors(path):
+    with explained_shortages(path):
         try:
             with duckdb.connect(path.resolve(), read_only, config) as db:
                 db.execute("SET enable_progress_bar = false")

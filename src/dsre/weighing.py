@@ -132,6 +132,7 @@ def _store(
     }
     db.register("evidence", pa.table(columns))
     database.run_step(db, "weights", method=method)
+    database.run_step(db, "bags")
 
 
 def needs_weighing(db: PathArg) -> bool:

@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from corpora.documents import mediawiki
-from corpora.errors import explained_disk_errors
+from corpora.errors import explained_shortages
 from corpora.files import opening
 from corpora.outputs import staged
-from corpora.schema import steps
+from corpora.schema import Step, steps
 from kg_alignment import shards
 from kg_alignment.hashing import name_hashes
 from kg_alignment.literals import stored_code
@@ -33,12 +33,13 @@ def build_index(
     graph: list[Path], corpus: list[Path], rules: Rules, folder: Path, threads: int
 ) -> None:
     """The work happens in a database on disk, so that the graph need not fit in memory."""
-    with explained_disk_errors(folder.parent), staged(folder) as draft:
+    with explained_shortages(folder.parent), staged(folder) as draft:
         draft.mkdir()
         with duckdb.connect(
-            draft.with_name("scratch.duckdb"), config={"memory_limit": "3GB", "threads": threads}
+            draft.with_name("scratch.duckdb"),
+            config={"memory_limit": shards.SQL_MEMORY, "threads": threads},
         ) as db:
-            db.execute("SET enable_progress_bar = false")
+            db.execute("SET enable_progress_bar = false; SET preserve_insertion_order = false")
             shards.create_view(db, "entities", shards.files(graph, "entities"))
             shards.create_view(db, "given_statements", shards.files(graph, "statements"))
             _add_redirects(db, corpus)
@@ -92,32 +93,46 @@ def _follow_paths(db: Connection, rules: Rules) -> None:
     db.execute(
         "CREATE TABLE reached (source VARCHAR, path SMALLINT, target VARCHAR, value VARCHAR)"
     )
+    every_step = dict.fromkeys(step for path in rules.paths for step in steps(path))
+    names = {step: f"step{number}" for number, step in enumerate(every_step)}
+    for step, name in names.items():
+        _add_step(db, step, name)
     for number, path in enumerate(rules.paths):
-        hops = []
-        for i, step in enumerate(steps(path), 1):
-            ends = "object, subject, NULL" if step.backwards else "subject, object, value"
-            again = f"""UNION SELECT source, edges{i}.target, edges{i}.value, hops + 1 FROM hop{i}
-                JOIN edges{i} ON start = hop{i}.target WHERE hops < {_MOST_REPEATS}"""
-            reach = f"""SELECT source, edges{i}.target, edges{i}.value, 1 FROM hop{i - 1}
-                JOIN edges{i} ON start = hop{i - 1}.target"""
-            hops.append(f"""
-                edges{i} (start, target, value) AS (
-                    SELECT {ends} FROM mapped WHERE property = ${i}
-                ),
-                hop{i} (source, target, value, hops) AS (
-                    {reach if i > 1 else "SELECT *, 1 FROM edges1"} {again if step.repeats else ""}
-                )""")
-        db.execute(
-            f"""INSERT INTO reached WITH RECURSIVE {",".join(hops)}
-            SELECT source, {number}, target, value FROM hop{len(hops)}""",
-            [step.property for step in steps(path)],
+        hops = [names[step] for step in steps(path)]
+        joins = "".join(
+            f" JOIN {name} AS hop{i} ON hop{i}.source = hop{i - 1}.target"
+            for i, name in enumerate(hops[1:], 1)
         )
+        last = f"hop{len(hops) - 1}"
+        db.execute(
+            f"""INSERT INTO reached SELECT hop0.source, {number}, {last}.target, {last}.value
+            FROM {hops[0]} AS hop0 {joins}"""
+        )
+    # One large join or grouping at a time, since several at once would not fit in memory.
     db.execute(
-        """INSERT INTO facts SELECT DISTINCT subject.number, path, object.number, value FROM reached
-        JOIN typed AS subject ON subject.id = source
-        LEFT JOIN typed AS object ON object.id = target
-        WHERE object.number IS NOT NULL OR value IS NOT NULL"""
+        """CREATE TABLE from_typed AS SELECT number AS subject, path, target, value
+        FROM reached JOIN typed ON id = source;
+        CREATE TABLE to_typed AS SELECT subject, path, number AS object, value
+        FROM from_typed LEFT JOIN typed ON id = target WHERE number NOTNULL OR value NOTNULL;
+        INSERT INTO facts SELECT DISTINCT * FROM to_typed"""
     )
+
+
+def _add_step(db: Connection, step: Step, name: str) -> None:
+    """A table of where the step leads. A recursive query could not spill to disk, and this can."""
+    ends = "object, subject, NULL::VARCHAR" if step.backwards else "subject, object, value"
+    db.execute(
+        f"""CREATE TABLE {name} AS FROM (SELECT {ends}, 1 FROM mapped WHERE property = ?)
+        AS edges (source, target, value, hops)""",
+        [step.property],
+    )
+    for hops in range(1, _MOST_REPEATS if step.repeats else 1):
+        db.execute(
+            f"""INSERT INTO {name} SELECT DISTINCT near.source, far.target, far.value, {hops + 1}
+            FROM {name} AS near JOIN {name} AS far ON far.source = near.target
+            ANTI JOIN {name} AS known ON known.source = near.source AND known.target = far.target
+            WHERE near.hops = {hops} AND far.hops = 1"""
+        )
 
 
 def _arrays(db: Connection, rules: Rules) -> Iterator[tuple[str, np.ndarray]]:

@@ -23,6 +23,7 @@ import pyarrow.parquet as pq
 from corpora.errors import DsreError
 from corpora.outputs import staged
 
+SQL_MEMORY = "4.5GB"  # past this, joins and sorts go to disk
 _COUNTS = "counts.json"
 _WORKER_DIED = (
     "A worker died, perhaps for lack of memory.",

@@ -129,8 +129,7 @@ _training_options = _together(
     click.option(
         "--freeze",
         type=choice(known.Freeze),
-        help="What stays untrained; lower is the embeddings and the encoder's lower half, and encoder"
-        " all of it. By"
+        help="What stays untrained; lower is the embeddings and the encoder's lower half. By"
         f" default {known.Settings().freeze}.",
     ),
     _input_options,

@@ -64,8 +64,12 @@ FROM found SEMI JOIN (FROM instances ANTI JOIN sentences USING (sentence)) USING
 GROUP BY sentence
 ORDER BY sentence;
 
+-- Few entities come twice, and only those need sorting out.
+CREATE TEMP TABLE repeated AS SELECT id FROM new_entities GROUP BY id HAVING count(*) > 1;
 INSERT INTO entities BY NAME
-SELECT * FROM new_entities ANTI JOIN entities USING (id)
+SELECT * FROM new_entities ANTI JOIN repeated USING (id) ANTI JOIN entities USING (id);
+INSERT INTO entities BY NAME
+SELECT * FROM new_entities SEMI JOIN repeated USING (id) ANTI JOIN entities USING (id)
 QUALIFY row_number() OVER (PARTITION BY id) = 1;
 
 INSERT INTO statements

@@ -88,6 +88,17 @@ CREATE TABLE weights (
     wording VARCHAR -- The words between the two, with other names as … and numbers as 0; null past 60 characters
 );
 
+-- The rows of the view bags, which each command that changes this file makes anew.
+CREATE TABLE bag_records (
+    subj_id VARCHAR, -- The subject's Q-id
+    obj_id VARCHAR, -- The object's Q-id; null for a literal
+    subject VARCHAR NOT NULL, -- The subject, as written where the two names are longest
+    object VARCHAR NOT NULL, -- The object, as written there
+    relation VARCHAR NOT NULL, -- The label
+    sentences BIGINT NOT NULL, -- How many rows of silver
+    best_quality DOUBLE -- The highest quality among them
+);
+
 -- One row per sentence, ordered pair and label. The last four columns are null until weigh has run.
 CREATE VIEW silver AS
 SELECT id, document, text,
@@ -116,7 +127,7 @@ SELECT relation, epoch,
     coalesce(sum(size) FILTER (learned_epoch = epoch), 0)::BIGINT AS newly_learned, -- Rows first predicted in this epoch
     learned / sum(size) AS learned_share -- The share of the relation's rows that is learned
 FROM (SELECT relation, learned_epoch, count(*) AS size FROM instances JOIN weights USING (instance) GROUP BY ALL)
-CROSS JOIN (SELECT DISTINCT epoch FROM epoch_records)
+CROSS JOIN (SELECT unnest(generate_series(1, max(epoch))) AS epoch FROM epoch_records)
 GROUP BY relation, epoch
 ORDER BY relation, epoch;
 
@@ -132,15 +143,7 @@ GROUP BY relation, wording
 ORDER BY 4 DESC, relation, wording;
 
 -- One row per entity pair and relation. A literal counts by its wording.
-CREATE VIEW bags AS
-SELECT subj_id, obj_id,
-    arg_max(subject, (length(subject), subject)) AS subject, -- The subject's longest wording
-    arg_max(object, (length(object), object)) AS object, -- The object's longest wording
-    relation,
-    count(*) AS sentences, -- How many rows of silver
-    max(quality) AS best_quality -- The highest quality among them
-FROM silver
-GROUP BY subj_id, obj_id, relation, coalesce(subj_id, silver.subject), coalesce(obj_id, silver.object);
+CREATE VIEW bags AS FROM bag_records;
 
 -- One row per fact that no sentence is likely to state.
 CREATE VIEW unsupported_facts AS
