@@ -63,11 +63,7 @@ def import_(
 
 
 def _rows(file: Path) -> Iterator[Instance]:
-    row = None
-    for row in stream_instances(file, id_prefix=f"{file.name}:"):
-        yield row
-    if row is None:
-        raise DsreError(file, "this file holds no rows.", "Give a file with at least one sentence.")
+    return stream_instances(file, id_prefix=f"{file.name}:")
 
 
 def _schema_for(

@@ -15,7 +15,7 @@ from dsre import database
 from dsre.defaults import JUDGE, PROBE_EPOCHS, Probe, WeighingMethod
 from dsre.gold import read_gold
 from dsre.noise import fast
-from sure_model.options import check_choice
+from sure_model.options import check_choice, check_seed
 
 _NO_JUDGE = "none"
 
@@ -93,8 +93,7 @@ def _check(
     check_choice("method", method, WeighingMethod)
     if epochs is not None and not 1 <= epochs <= 100:
         raise DsreError("epochs", f"{epochs} is out of range.", "Give a number from 1 to 100.")
-    if not 0 <= seed < 2**32:
-        raise DsreError("seed", f"{seed} is out of range.", "Give one from 0 to 2^32 - 1.")
+    check_seed(seed)
     if limit is not None and (limit < 1 or method == "finecl"):
         cause = "FineCL's rule needs every row." if limit > 0 else f"{limit} is not above 0."
         raise DsreError("limit", cause, "Leave it out.")

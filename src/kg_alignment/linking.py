@@ -43,8 +43,8 @@ class Linker:
 
     def link(
         self, text: str, linked: list[Linked], hits: list[Hit], new_paragraph: bool
-    ) -> list[Linked] | None:
-        """Add to a sentence's hyperlinks. None if nothing in it could be a relation's subject."""
+    ) -> list[Linked]:
+        """Add to a sentence's hyperlinks. Empty if nothing in it could be a relation's subject."""
         subject, is_first = self._subject, self._is_first
         self._is_first = False
         referred_to = subject and subject.may_be_meant(text, new_paragraph)
@@ -53,7 +53,7 @@ class Linker:
         )
         needed = self._always or is_first or linked or referred_to or has_surname
         if not (needed or self._names_a_subject(hits)):
-            return None
+            return []
         if is_first and subject:
             opening = subject.opening_name(text)
             linked += [opening] if opening and is_free(opening.start, opening.end, linked) else []

@@ -59,6 +59,11 @@ def check_choice(option: str, value: str, kind: Any) -> None:
         raise DsreError(option, f"{value!r} is unknown.", choices(value, get_args(kind)))
 
 
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**32:
+        raise DsreError("seed", f"{seed} is out of range.", "Give one from 0 to 2^32 - 1.")
+
+
 def settings_from(preset: Preset | None, **given: Any) -> Settings:
     """The defaults, under the preset, under whatever is given and not None."""
     if preset:
@@ -71,6 +76,5 @@ def settings_from(preset: Preset | None, **given: Any) -> Settings:
     for name in ("epochs", "batch_size", "accumulate", "learning_rate"):
         if not values.get(name, 1) > 0:
             raise DsreError(name, f"{values[name]} is not above 0.", "Give a positive number.")
-    if not 0 <= settings.seed < 2**32:
-        raise DsreError("seed", f"{settings.seed} is out of range.", "Give one from 0 to 2^32 - 1.")
+    check_seed(settings.seed)
     return settings

@@ -14,8 +14,15 @@ from corpora.schema import Schema
 
 
 def stream_instances(file: PathArg, id_prefix: str = "") -> Iterator[Instance]:
-    """The rows of a file in any of the formats, with labels and types as the file spells them."""
-    path = Path(file)
+    """The rows of a file, which may not be empty, with labels and types as it spells them."""
+    row = None
+    for row in _in_any_format(Path(file), id_prefix):
+        yield row
+    if row is None:
+        raise DsreError(file, "this file holds no rows.", "Give a file with at least one sentence.")
+
+
+def _in_any_format(path: Path, id_prefix: str) -> Iterator[Instance]:
     start = opening(path)
     if not start or start.startswith((b"[", b"{")):
         return read_json(path, id_prefix)
@@ -52,10 +59,7 @@ def conform_types(row: Instance, schema: Schema) -> Instance:
 
 
 def read_instances(file: PathArg) -> list[Instance]:
-    """All rows of a file, which may not be empty."""
-    if rows := list(stream_instances(file)):
-        return rows
-    raise DsreError(file, "this file holds no rows.", "Give a file with at least one sentence.")
+    return list(stream_instances(file))
 
 
 def read_labelled(file: PathArg, schema: Schema) -> list[Instance]:
