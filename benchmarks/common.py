@@ -61,7 +61,9 @@ def dsre_command(*arguments):
 
 
 def print_machine(model):
-    name = torch.cpu.get_capabilities().get("cpu_name", platform.machine())
-    cpu = f"{name}, {os.cpu_count()} cores"
-    device = torch.cuda.get_device_name() if model.device.type == "cuda" else cpu
+    if model.device.type == "cuda":
+        device = torch.cuda.get_device_name()
+    else:
+        name = torch.cpu.get_capabilities().get("cpu_name", platform.machine())
+        device = f"{name}, {os.cpu_count()} cores"
     print(f"{Path(model.manifest.base_model).name} on {device}, {'bf16' if model.bf16 else 'fp32'}")

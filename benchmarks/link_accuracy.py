@@ -53,7 +53,7 @@ def hyperlinks(dumps):
 
 def dsre_links(index, ids, document):
     offset = 0
-    for _, sentence, mentions in linked_sentences(
+    for _, _, sentence, mentions in linked_sentences(
         index, [document], Counter(), every_sentence=True
     ):
         offset = document.text.index(sentence, offset)

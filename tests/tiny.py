@@ -66,3 +66,22 @@ def save_model(path, family="bart", dropout=0.1, spread=0.05):
     network.save_pretrained(path)
     words.save_pretrained(path)
     return path
+
+
+def save_tagger(path, labels):
+    """A real token classifier with no layers, whose weights give each word its label."""
+    words, names = ["[PAD]", "[UNK]", "-", *labels], ["O", "B-PER", "I-PER", "B-LOC"]
+    backend = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "[UNK]"))
+    backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    sizes = {"hidden_size": 4, "num_hidden_layers": 0, "num_attention_heads": 1}
+    network = transformers.BertForTokenClassification(
+        transformers.BertConfig(vocab_size=len(words), id2label=dict(enumerate(names)), **sizes)
+    )
+    chosen = [names.index((labels | {"-": "I-PER"}).get(word, "O")) for word in words]
+    network.bert.embeddings.word_embeddings.weight.data = torch.eye(4)[chosen]
+    network.classifier.weight.data = torch.eye(4)
+    network.save_pretrained(path)
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend, pad_token="[PAD]"
+    ).save_pretrained(path)
+    return path

@@ -49,3 +49,10 @@ def resumable_work(target: Path, own_files: str) -> Iterator[Path]:
             folder.rmdir()
         raise
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def check_new_file(path: Path, overwrite: bool) -> None:
+    if path.is_dir():
+        raise DsreError(path, "this is a folder.", "Name a file with -o.")
+    if path.exists() and not overwrite:
+        raise DsreError(path, "a file is here already.", "Choose another -o, or add --overwrite.")

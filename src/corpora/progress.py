@@ -11,7 +11,10 @@ log = logging.getLogger("dsre")
 
 
 def progress(
-    description: str, total: int | None, unit: str = "rows", over: Iterable[Any] | None = None
+    description: str | None,
+    total: int | None,
+    unit: str = "rows",
+    over: Iterable[Any] | None = None,
 ) -> Any:
     """A bar with rate and time left. Short work shows none, and a log file gets few updates."""
     return tqdm(
@@ -23,5 +26,5 @@ def progress(
         delay=1,
         smoothing=0.05,
         mininterval=0.2 if sys.stderr.isatty() else 15,
-        disable=not log.isEnabledFor(logging.INFO),
+        disable=not description or not log.isEnabledFor(logging.INFO),
     )

@@ -18,6 +18,8 @@ class Document(msgspec.Struct, frozen=True, gc=False):
     text: str
     links: tuple[Link, ...] = ()
     wikitext: bool = False  # the text is still markup, since parsing it is work for a worker
+    id: str | None = None  # the file's own
+    start: int = 0  # where the text begins, if it is one part of a long file
 
 
 class Mention(msgspec.Struct, frozen=True, gc=False):
@@ -40,6 +42,7 @@ class Instance(msgspec.Struct, frozen=True, gc=False):
     weight: float = 1.0
     place: str = ""  # file and line, for messages
     relation_name: str | None = None  # the label in words, where a file gives that
+    document: str | None = None
 
     @property
     def subject(self) -> str:

@@ -36,6 +36,8 @@ class EntityType(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     classes: tuple[str, ...] = ()
     covers: tuple[str, ...] = ()
     word: str | None = None
+    tags: tuple[str, ...] = ()  # a tagger's labels that stand for this type
+    words: tuple[str, ...] = ()  # words that are mentions of it
 
 
 class Relation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -1,11 +1,11 @@
-"""CSV and TSV files as people save them: any separator, blank rows, a title above the header."""
+"""Parquet, and CSV as people save it: any separator, blank rows, a title above the header."""
 
 import csv
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from corpora.errors import DsreError
 from corpora.files import MAX_LINE_BYTES, text_lines
@@ -79,3 +79,26 @@ def _quotes_cells(path: Path) -> bool:
     except csv.Error:
         return False
     return True
+
+
+def parquet_rows(
+    path: Path, headings: Headings, as_text: bool = False
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """As `table_rows`."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path) as file:
+            names = file.schema_arrow.names
+            columns = {column: names[i] for column, i in find_columns(names, headings).items()}
+            number = 0
+            for batch in file.iter_batches(256, columns=list(columns.values()) or names[:1]):
+                arrays = [batch[name] for name in columns.values()]
+                cells = [(a.cast(pa.large_string()) if as_text else a).to_pylist() for a in arrays]
+                for row in zip(*cells, strict=True) if cells else [()]:
+                    number += 1
+                    yield f"{path} (row {number})", dict(zip(columns, row, strict=True))
+    except (pa.ArrowException, OSError) as error:
+        fix = "Copy the file again, and check that its text column holds strings."
+        raise DsreError(path, f"cannot read this Parquet file: {error}.", fix) from None

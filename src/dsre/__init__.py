@@ -5,16 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 from corpora.errors import DsreError
 from corpora.records import Instance, Mention
+from corpora.schema import Schema, load_schema
+from dsre.records import Prediction, Table, Triple
 
 if TYPE_CHECKING:
     from dsre.alignment import align
     from dsre.demonstration import demo
     from dsre.evaluation import evaluate
+    from dsre.exporting import export
+    from dsre.extraction import extract
     from dsre.importing import import_
-    from dsre.prediction import load, predict
+    from dsre.prediction import Model, load, predict
     from dsre.pretraining import pretrain
     from dsre.querying import sql
     from dsre.reporting import report
+    from dsre.schemas import draft_schema
     from dsre.training import finetune
     from dsre.weighing import weigh
 
@@ -22,12 +27,21 @@ __all__ = [
     "DsreError",
     "Instance",
     "Mention",
+    "Model",
+    "Prediction",
+    "Schema",
+    "Table",
+    "Triple",
     "align",
     "demo",
+    "draft_schema",
     "evaluate",
+    "export",
+    "extract",
     "finetune",
     "import_",
     "load",
+    "load_schema",
     "predict",
     "pretrain",
     "report",
@@ -36,9 +50,13 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Model": "prediction",
     "align": "alignment",
     "demo": "demonstration",
+    "draft_schema": "schemas",
     "evaluate": "evaluation",
+    "export": "exporting",
+    "extract": "extraction",
     "finetune": "training",
     "import_": "importing",
     "load": "prediction",

@@ -15,6 +15,7 @@ from dsre import database
 from dsre.defaults import ALIGN_NEGATIVE_SHARE
 from dsre.graph_inputs import copy_stored_graphs, graph_from
 from kg_alignment import pipeline, property_schema, shards
+from sure_model.options import check_share
 
 _FUNNEL = ["entities", "documents", "sentences", "mentions", "pairs", "labels"]
 # The first count that is 0 tells why nothing aligned.
@@ -92,8 +93,7 @@ def align(
         f for f in files_under(corpus) if f.resolve() != own and work not in f.resolve().parents
     ]
     inputs = {"kg": list(graph.files), "corpus": texts}
-    if not 0 <= negative_share < 1:
-        raise DsreError("negative share", f"{negative_share} is out of range.", "Give 0 to 0.99.")
+    check_share(negative_share)
     settings = {
         "negative_share": negative_share,
         "spacy_model": spacy_model,
@@ -126,9 +126,7 @@ def _schema_for(
     by_properties = given == property_schema.NAME
     if properties and not by_properties:
         raise DsreError("--property", "only one schema takes this.", "Add --schema wikidata.")
-    named = {
-        key.strip().upper(): name.strip() for key, _, name in (p.partition("=") for p in properties)
-    }
+    named = property_schema.named_properties(properties)
     if not path.exists():
         return named if by_properties else load_schema(given or DEFAULT_SCHEMA)
 

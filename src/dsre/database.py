@@ -22,7 +22,7 @@ _MAKE_ONE = "Give a file that `dsre align` or `dsre import` made."
 
 
 @contextmanager
-def _connect(path: Path, read_only: bool) -> Iterator[Connection]:
+def connect(path: Path, read_only: bool) -> Iterator[Connection]:
     config: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "storage_compatibility_version": "v1.2.0",  # so that DuckDB 1.x clients can read it
@@ -54,7 +54,7 @@ def opened(path: Path, *, write: bool = False) -> Iterator[Connection]:
     not_ours = DsreError(path, "this holds something that is not a dsre database.", _MAKE_ONE)
     if not is_duckdb(path):  # DuckDB would also open a CSV or JSON file
         raise not_ours
-    with _connect(path, not write) as db:
+    with connect(path, not write) as db:
         try:
             [(version,)] = db.execute("SELECT value FROM meta WHERE key = 'format'").fetchall()
         except (duckdb.CatalogException, duckdb.BinderException, ValueError):
@@ -74,9 +74,9 @@ def opened_or_created(path: Path, schema: Schema) -> Iterator[Connection]:
         with opened(path, write=True) as db:
             yield db
         return
-    with staged(path) as draft, _connect(draft, read_only=False) as db:
+    with staged(path) as draft, connect(draft, read_only=False) as db:
         run_step(db, "tables")
-        _add_comments(db)
+        add_comments(db, "tables")
         meta = {
             "format": FORMAT_VERSION,
             "schema": schema.to_toml(),
@@ -137,9 +137,9 @@ def record_run(
         db.execute("INSERT INTO counts VALUES (?, ?, ?, ?)", [run, stage, reason or None, count])
 
 
-def _add_comments(db: Connection) -> None:
+def add_comments(db: Connection, step: str) -> None:
     """A view's column with no note of its own takes that of an earlier column with its name."""
-    source, inherited = (_STEPS / "tables.sql").read_text("utf-8"), dict[str, str]()
+    source, inherited = (_STEPS / f"{step}.sql").read_text("utf-8"), dict[str, str]()
     for note, kind, name, body in re.findall(r"-- (.*)\nCREATE (\w+) (\w+)((?s:.*?));\n", source):
         pattern = r"^ +(\w+) .*-- (.*)" if kind == "TABLE" else r" AS (\w+),? -- (.*)"
         own = dict(re.findall(pattern, body, re.M))

@@ -4,6 +4,8 @@ from typing import Literal
 
 Probe = Literal["fast", "sure"]
 WeighingMethod = Literal["margin", "finecl"]
+TripleFormat = Literal["jsonl", "csv", "duckdb"]
+ExportFormat = Literal["tacred", "opennre", "summaries", "parquet"]
 
 ALIGN_NEGATIVE_SHARE = 0.5
 PROBE_EPOCHS = {"fast": 8, "sure": 2}
@@ -13,5 +15,7 @@ JUDGE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 SAMPLE_NEGATIVE_SHARE = 1 / 3
 CPU_SAMPLE_ROWS = 12_000
 GPU_SAMPLE_ROWS = 200_000
+TAGGER = "dslim/bert-base-NER"
+THRESHOLD = 0.8
 WIKIDATA_API = "https://www.wikidata.org/w/api.php"
 DEMO_FOLDER = "dsre-demo"

@@ -16,7 +16,9 @@ from dsre.bags import BagScores, bag_scores
 from dsre.gold import read_gold
 from dsre.prediction import Model, ScoringOptions, load
 from sure_model import seen
+from sure_model.calibration import decide, micro_f1
 from sure_model.folder import schema_of
+from sure_model.options import check_share
 
 _CONFUSIONS_SHOWN = 10
 
@@ -44,6 +46,7 @@ class Evaluation(msgspec.Struct, frozen=True):
     micro_f1: float
     macro_f1: float
     unseen_f1: float | None  # micro-F1 without the rows whose gold triple was trained on
+    reweighted_f1: float | None  # micro-F1 with the negatives at the share that was asked for
     rows: int
     seen_triples: int
     seen_sentences: int
@@ -61,6 +64,8 @@ class Evaluation(msgspec.Struct, frozen=True):
             parts.append(tabulate(self.context_test.items(), ["input", "micro-F1"], floatfmt=".1f"))
         if self.bags:
             parts.append(_bag_table(self.bags))
+        if self.reweighted_f1 is not None:
+            parts.append(f"Micro-F1 with the negatives reweighted: {self.reweighted_f1:.1f}")
         unseen = "none left" if self.unseen_f1 is None else f"{self.unseen_f1:.1f}"
         parts.append(
             f"Of {self.rows:,} rows, {self.ruled_out:,} have a label that their types rule out,"
@@ -93,20 +98,27 @@ def evaluate(
     patch: Paths = (),
     context_test: bool = False,
     bags: bool = False,
+    negative_share: float | None = None,
     **options: Unpack[ScoringOptions],
 ) -> Evaluation:
     """Score a model folder, or a hub name zero-shot, on a gold file."""
+    check_share(negative_share)
     schema, dev = schema_of(model, options.get("schema")), options.get("dev")
     rows, dev_rows = read_gold([file, dev], schema, patch)
     loaded = load(model, **(options | {"dev": None}))
-    if dev_rows:
-        loaded.calibrate(dev_rows)
-    return evaluate_rows(loaded, rows, context_test, bags)
+    threshold = loaded.calibrate(dev_rows, negative_share) if dev_rows else loaded.threshold
+    reweighting = None if negative_share is None else (negative_share, threshold)
+    return evaluate_rows(loaded, rows, context_test, bags, reweighting)
 
 
 def evaluate_rows(
-    model: Model, rows: Sequence[Instance], context_test: bool = False, bags: bool = False
+    model: Model,
+    rows: Sequence[Instance],
+    context_test: bool = False,
+    bags: bool = False,
+    reweighting: tuple[float, float | None] | None = None,
 ) -> Evaluation:
+    """`reweighting` is a share of negatives, and the threshold to use with it."""
     schema, gold = model.sure.schema, [str(row.relation) for row in rows]
     predicted, _, cut, scores = model.answer(rows)
     numbers = model.sure.label_numbers(rows)
@@ -114,7 +126,10 @@ def evaluate_rows(
     known = seen.triples_in(model.sure.seen, rows)
     unseen = metrics.micro(list(compress(gold, ~known)), list(compress(predicted, ~known)), schema)
     allowed = model.sure.candidates(rows)[np.arange(len(rows)), numbers]
-    ablated = None
+    ablated = reweighted = None
+    if reweighting:
+        (share, threshold), negative = reweighting, model.sure.negative
+        reweighted = micro_f1(decide(scores, negative, threshold), numbers, negative, share)
     if context_test:
         ablated = {"context and names": overall.f1} | {
             name: metrics.micro(gold, model.answer([ablate(row) for row in rows]).labels, schema).f1
@@ -126,6 +141,7 @@ def evaluate_rows(
         micro_f1=overall.f1,
         macro_f1=metrics.macro_f1(gold, predicted, schema),
         unseen_f1=unseen.f1 if unseen.gold else None,
+        reweighted_f1=reweighted,
         rows=len(rows),
         seen_triples=int(known.sum()),
         seen_sentences=int(seen.sentences_in(model.sure.seen, rows).sum()),

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from corpora.errors import DsreError
-from corpora.files import PathArg, files_under
+from corpora.files import PathArg, Paths, files_under
 from corpora.outputs import staged
 from corpora.schema import Schema
 from dsre import database
 from dsre.defaults import WIKIDATA_API
 from kg_alignment import shards
 from kg_alignment.graph_sources import file_identity, shard_name
-from kg_alignment.pipeline import Graph, wanted_literals
+from kg_alignment.pipeline import Graph, pool_for, read_graph, wanted_literals
 from kg_alignment.wikidata_api import WikidataApi
 
 _ONLINE = "wikidata"
@@ -37,6 +37,14 @@ def graph_from(kg: PathArg | Iterable[Any], contact: str | None, allow_partial: 
             paths.append(source)
     graph.files = files_under(paths)
     return graph
+
+
+def read_offline(kg: Paths, schema: Schema | Mapping[str, str], folder: Path) -> list[Path]:
+    """The shards, made in `folder`, that hold the tables of a graph's files or databases."""
+    graph = Graph(files_under(kg))
+    copy_stored_graphs(graph, schema, folder)
+    with pool_for(graph.files) as pool:
+        return read_graph(graph, wanted_literals(schema), folder, pool)[0]
 
 
 def copy_stored_graphs(graph: Graph, schema: Schema | Mapping[str, str], folder: Path) -> None:

@@ -1,19 +1,21 @@
 """`dsre import`."""
 
-import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from corpora.errors import DsreError
 from corpora.files import PathArg, Paths, as_paths
-from corpora.labelled import conform, require_label, stream_instances
+from corpora.labelled import conform, stream_instances
 from corpora.labelled.names import read_names
-from corpora.progress import log, progress
+from corpora.progress import progress
 from corpora.records import Instance
 from corpora.schema import DEFAULT_SCHEMA, Schema, load_schema
 from dsre import database, stored_rows
+from dsre.schemas import of_labels
 from kg_alignment import property_schema
 
 
@@ -45,7 +47,7 @@ def import_(
         raise DsreError(None, "No file was given.", "Name at least one labelled file.")
     labels = _schema_for(path, sources, schema, names)
     with database.opened_or_created(path, labels) as connection:
-        rows = ((conform(row, labels), file.name) for file in sources for row in _rows(file))
+        rows = (conform(row, labels) for file in sources for row in _rows(file))
         stored_rows.write_temporary(connection, "new_rows", progress("Importing", None, over=rows))
         run = database.next_run(connection)
         database.run_step(connection, "load_import", run=run)
@@ -63,7 +65,8 @@ def import_(
 
 
 def _rows(file: Path) -> Iterator[Instance]:
-    return stream_instances(file, id_prefix=f"{file.name}:")
+    for row in stream_instances(file, id_prefix=f"{file.name}:"):
+        yield replace(row, document=file.name) if row.document is None else row
 
 
 def _schema_for(
@@ -83,21 +86,4 @@ def _schema_for(
         )
     if not from_labels:
         return load_schema(given or DEFAULT_SCHEMA)
-    return _drafted(files, read_names(Path(names)) if names else {})
-
-
-def _drafted(files: list[Path], names: Mapping[str, str]) -> Schema:
-    found: dict[str, str | None] = {}
-    for row in (row for file in files for row in _rows(file)):
-        written = require_label(row).strip()
-        label = written.upper() if re.fullmatch(r"p\d+", written) else written
-        found[label] = (
-            names.get(written) or names.get(label) or found.get(label) or row.relation_name
-        )
-    schema = property_schema.label_schema(found)
-    if unnamed := [label for label in schema.labels if not schema.is_worded(label)]:
-        log.info(
-            f"{len(unnamed)} labels, such as {unnamed[0]}, have no name. With --names FILE, their"
-            " templates would tell the models what they mean."
-        )
-    return schema
+    return of_labels(files, read_names(Path(names)) if names else {})

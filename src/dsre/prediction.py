@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import NamedTuple, Unpack
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import msgspec
 import numpy as np
@@ -14,15 +14,20 @@ from corpora.files import PathArg
 from corpora.labelled import conform_types, read_instances
 from corpora.labelled.spans import mention
 from corpora.progress import log
-from corpora.records import Instance
+from corpora.records import Document, Instance
 from corpora.schema import Schema
+from dsre.defaults import THRESHOLD
 from dsre.gold import read_gold
 from dsre.loading import ModelOptions, check_names, load_with
+from dsre.records import Prediction, Table, Triple
 from sure_model.calibration import calibrate, decide
 from sure_model.folder import schema_of
 from sure_model.generation import match_summaries
 from sure_model.model import SureModel
 from sure_model.options import Method, check_choice
+
+if TYPE_CHECKING:  # these bring in alignment, which scoring can do without
+    from dsre.extractor import Extractor, MentionOptions
 
 
 class ScoringOptions(ModelOptions, total=False):
@@ -31,14 +36,6 @@ class ScoringOptions(ModelOptions, total=False):
     schema: Schema | PathArg | None
     dev: PathArg | None
     method: Method
-
-
-class Prediction(msgspec.Struct, frozen=True):
-    id: str | int
-    subject: str
-    relation: str
-    object: str
-    score: float  # the relation's probability, or with generation its ROUGE-L
 
 
 class Answers(NamedTuple):
@@ -55,18 +52,44 @@ class Model:
     sure: SureModel
     method: Method
     calibration: bool
-    threshold: float | None
+    threshold: float | None  # of no relation, in `predict`
+    _extractor: tuple["MentionOptions", "Extractor"] | None = None
 
-    def predict(self, rows: PathArg | Iterable[Instance]) -> list[Prediction]:
+    def predict(self, rows: PathArg | Iterable[Instance]) -> Table[Prediction]:
         """One prediction for each row, in their order. Labels that the rows have are ignored."""
         given = read_instances(rows) if isinstance(rows, str | PathLike) else map(_checked, rows)
         typed = [conform_types(row, self.sure.schema) for row in given]
         labels, scores, cut, _ = self.answer(typed)
         log.info(f"Predicted {len(typed):,} rows, of which {cut:,} were cut for length.")
-        return [
+        return Table(
             Prediction(row.id, row.subject, label, row.object, round(score, 6))
             for row, label, score in zip(typed, labels, scores.tolist(), strict=True)
-        ]
+        )
+
+    def extract(
+        self,
+        text: str | Iterable[str],
+        *,
+        threshold: float = THRESHOLD,
+        **options: Unpack["MentionOptions"],
+    ) -> Table[Triple]:
+        """The triples of a text, or of several. A triple's `document` is its text's number."""
+        from dsre.extractor import Given
+
+        given = (
+            Given(Document("", _whole(one, f"text {number}"), id=str(number)))
+            for number, one in enumerate([text] if isinstance(text, str) else text)
+        )
+        return Table(self.extractor(options).triples(given, threshold))
+
+    def extractor(self, options: "MentionOptions") -> "Extractor":
+        """Kept between calls, since it loads a tagger and indexes a graph."""
+        from dsre.extractor import Extractor, MentionOptions
+
+        check_names(options, MentionOptions)
+        if not self._extractor or self._extractor[0] != options:
+            self._extractor = options, Extractor(self.sure, options)
+        return self._extractor[1]
 
     def answer(self, rows: Sequence[Instance]) -> Answers:
         sure, candidates = self.sure, self.sure.candidates(rows)
@@ -79,22 +102,33 @@ class Model:
         labels = [sure.schema.labels[number] for number in chosen.tolist()]
         return Answers(labels, scores[np.arange(len(rows)), chosen], cut, scores)
 
-    def calibrate(self, dev: Sequence[Instance]) -> None:
-        """Set the no-relation threshold that gives the best micro-F1 on these labelled rows."""
+    def calibrate(self, dev: Sequence[Instance], share: float | None = None) -> float | None:
+        """Set the no-relation threshold that gives the best micro-F1 on these labelled rows.
+
+        Returns the one that would be best if negatives made up `share` of them.
+        """
         if self.method == "generate" or not self.calibration:
             raise DsreError(
                 "--dev", "it sets a threshold that these options do not use.", "Leave it out."
             )
-        probabilities = self.sure.score(dev).probabilities
-        self.threshold, f1 = calibrate(
-            probabilities, self.sure.label_numbers(dev), self.sure.negative
+        scored = (
+            self.sure.score(dev).probabilities,
+            self.sure.label_numbers(dev),
+            self.sure.negative,
         )
+        self.threshold, f1 = calibrate(*scored)
         log.info(f"Calibrated on {len(dev):,} rows: micro-F1 {f1:.1f}, threshold {self.threshold}.")
+        return calibrate(*scored, share).threshold
+
+
+def _whole(text: str, place: str) -> str:
+    if re.search("[\ud800-\udfff]", text):
+        raise DsreError(place, "the text holds half a surrogate pair.", "Decode it anew.")
+    return text
 
 
 def _checked(row: Instance) -> Instance:
-    if re.search("[\ud800-\udfff]", row.text):
-        raise DsreError(f"row {row.id}", "the text holds half a surrogate pair.", "Decode it anew.")
+    _whole(row.text, f"row {row.id}")
     subj, obj = (
         mention(row.text, (m.start, m.end), role, row.place or f"row {row.id}", m.type, m.entity)
         for role, m in (("subject", row.subj), ("object", row.obj))
@@ -121,7 +155,7 @@ def load(model: PathArg, **options: Unpack[ScoringOptions]) -> Model:
     return loaded
 
 
-def predict(model: PathArg, file: PathArg, **options: Unpack[ScoringOptions]) -> list[Prediction]:
+def predict(model: PathArg, file: PathArg, **options: Unpack[ScoringOptions]) -> Table[Prediction]:
     """Label the rows of a file."""
     rows = read_instances(file)  # a bad file should not wait for the model
     return load(model, **options).predict(rows)

@@ -11,9 +11,10 @@ from corpora.progress import log
 from dsre import database, sampling
 from dsre.defaults import CPU_SAMPLE_ROWS, GPU_SAMPLE_ROWS, SAMPLE_NEGATIVE_SHARE
 from dsre.gold import read_gold
-from dsre.training import Run, Training, TrainingOptions, check_limit, held_out_size
+from dsre.training import Run, Training, TrainingOptions, held_out_size
 from dsre.weighing import needs_weighing, weigh
 from sure_model import hardware
+from sure_model.options import check_positive
 
 _MOST_HELD_OUT = 300
 _MOST_NEGATIVE_SHARE = 0.9
@@ -30,7 +31,7 @@ def pretrain(
     **options: Unpack[TrainingOptions],
 ) -> Training:
     """Train on a weighted sample of a database, and save the model to the folder `output`."""
-    check_limit(limit)
+    check_positive("limit", limit)
     if not options.get("epochs") and not options.get("preset"):
         options["epochs"] = 1  # fresh rows are better than the same noisy ones again
     run = Run("pretrain", output, options)

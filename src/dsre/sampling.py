@@ -17,6 +17,10 @@ from dsre.stored_rows import as_instance
 
 _GROUP_ROWS = 4096
 _COARSENED_SHARE = 0.15
+_SHUFFLED = """
+SELECT row_number() OVER (ORDER BY chance(id, 'order'), instance) - 1 AS position, id, text,
+    subj_start, subj_end, subj_type, obj_start, obj_end, obj_type, taken.relation
+FROM taken JOIN instances USING (instance) JOIN sentences USING (sentence) ORDER BY position"""
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,7 @@ def drawn(
                 for name in ("text", "subject", "object")
             }
             connection.register("excluded", pa.table(columns))
+            database.run_step(connection, "teachable", weighted=weighted)
             database.run_step(
                 connection,
                 "sample",
@@ -86,12 +91,11 @@ def drawn(
                 size=size,
                 negative_share=negative_share,
                 no_relation=schema.no_relation or "",
-                weighted=weighted,
             )
-            connection.table("sample").write_parquet(str(file), row_group_size=_GROUP_ROWS)
+            connection.sql(_SHUFFLED).write_parquet(str(file), row_group_size=_GROUP_ROWS)
             sizes = database.first_row(
                 connection,
-                """SELECT (SELECT count(*) FROM sample), (SELECT count(*) FROM instances),
+                """SELECT (SELECT count(*) FROM taken), (SELECT count(*) FROM instances),
                     (SELECT count(*) FROM leaks)""",
             )
         yield Sample(file, schema, *sizes)

@@ -22,9 +22,11 @@ _COLUMNS = pa.schema(
 
 def as_instance(row: Mapping[str, Any]) -> Instance:
     subj, obj = (
-        Mention(row[f"{r}_start"], row[f"{r}_end"], row[f"{r}_type"]) for r in ("subj", "obj")
+        Mention(row[f"{r}_start"], row[f"{r}_end"], row[f"{r}_type"], row.get(f"{r}_id"))
+        for r in ("subj", "obj")
     )
-    return Instance(row["id"], row["text"], subj, obj, row["relation"], row.get("weight", 1.0))
+    label, weight = row["relation"], row.get("weight", 1.0)
+    return Instance(row["id"], row["text"], subj, obj, label, weight, document=row.get("document"))
 
 
 def read(db: Connection, query: str, parameters: Mapping[str, object]) -> Iterator[Instance]:
@@ -38,18 +40,17 @@ def read(db: Connection, query: str, parameters: Mapping[str, object]) -> Iterat
         yield from map(as_instance, batch.to_pylist())
 
 
-def write_temporary(db: Connection, table: str, rows: Iterable[tuple[Instance, str]]) -> None:
-    """Make a table of rows, each given with the name of its document."""
+def write_temporary(db: Connection, table: str, rows: Iterable[Instance]) -> None:
     db.register("batch", _COLUMNS.empty_table())
     db.execute(f"CREATE TEMP TABLE {table} AS FROM batch")
-    cells = (_cells(*row) for row in rows)
+    cells = map(_cells, rows)
     while batch := list(islice(cells, _BATCH_ROWS)):
         db.register("batch", shards.table(batch, _COLUMNS))
         db.execute(f"INSERT INTO {table} FROM batch")
 
 
-def _cells(row: Instance, document: str) -> tuple[object, ...]:
+def _cells(row: Instance) -> tuple[object, ...]:
     subj, obj = row.subj, row.obj
     spans = (subj.start, subj.end, obj.start, obj.end)
     entities = (subj.entity, obj.entity, subj.type, obj.type)
-    return str(row.id), document, row.text, row.relation, *spans, *entities
+    return str(row.id), row.document, row.text, row.relation, *spans, *entities

@@ -9,7 +9,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Unpack, cast
 
-from corpora.errors import DsreError
 from corpora.files import PathArg, Paths
 from corpora.outputs import resumable_work
 from corpora.progress import log
@@ -22,7 +21,7 @@ from sure_model.constraints import count_types
 from sure_model.folder import schema_of
 from sure_model.manifest import Stage, check_output
 from sure_model.model import SureModel
-from sure_model.options import PAPER_STYLE, Freeze, Loss, Preset, settings_from
+from sure_model.options import PAPER_STYLE, Freeze, Loss, Preset, check_positive, settings_from
 from sure_model.training import RowList, Rows, train
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.15, 2000
@@ -117,11 +116,6 @@ class Run:
         return Training(self.output, stage, end.threshold, end.cut)
 
 
-def check_limit(limit: int | None) -> None:
-    if limit is not None and limit < 1:
-        raise DsreError("limit", f"{limit} is not above 0.", "Give a positive number.")
-
-
 def held_out_size(rows: int, most: int) -> int:
     """How many rows stand in for a missing dev file. The user is told."""
     size = min(int(rows * _HELD_OUT_SHARE), most)
@@ -140,7 +134,7 @@ def finetune(
     **options: Unpack[TrainingOptions],
 ) -> Training:
     """Train on a gold file, and save the model to the folder `output`."""
-    check_limit(limit)
+    check_positive("limit", limit)
     run = Run("finetune", output, options)
     schema = schema_of(options.get("model"), schema)
     rows, dev_rows = read_gold([train, dev], schema, patch)

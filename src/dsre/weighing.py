@@ -15,7 +15,7 @@ from dsre import database
 from dsre.defaults import JUDGE, PROBE_EPOCHS, Probe, WeighingMethod
 from dsre.gold import read_gold
 from dsre.noise import fast
-from sure_model.options import check_choice, check_seed
+from sure_model.options import check_choice, check_positive, check_seed
 
 _NO_JUDGE = "none"
 
@@ -94,9 +94,9 @@ def _check(
     if epochs is not None and not 1 <= epochs <= 100:
         raise DsreError("epochs", f"{epochs} is out of range.", "Give a number from 1 to 100.")
     check_seed(seed)
-    if limit is not None and (limit < 1 or method == "finecl"):
-        cause = "FineCL's rule needs every row." if limit > 0 else f"{limit} is not above 0."
-        raise DsreError("limit", cause, "Leave it out.")
+    check_positive("limit", limit)
+    if limit and method == "finecl":
+        raise DsreError("limit", "FineCL's rule needs every row.", "Leave it out.")
     if probe == "fast" and (limit or any(models)):
         raise DsreError(None, "The fast probe takes no model, judge or limit.", "Add --probe sure.")
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import pyarrow as pa
@@ -37,6 +38,13 @@ ROWS = pa.schema(
         "contradicted": pa.bool_(),
     }
 )
+
+
+class Sentence(NamedTuple):
+    title: str
+    start: int  # in the document
+    text: str
+    mentions: list[Linked]
 
 
 def corpus_tasks(
@@ -75,7 +83,7 @@ def align_shard(encoded: bytes, index_folder: Path, schema: bytes, tagger: str |
     documents = msgspec.msgpack.decode(encoded, type=list[Document])
     documents = [as_prose(document) if document.wikitext else document for document in documents]
     counts, rows = Counter(documents=len(documents)), []
-    for origin, (title, text, mentions) in enumerate(
+    for origin, (title, _, text, mentions) in enumerate(
         linked_sentences(index, documents, counts, tagger)
     ):
         for subj, obj, *label in label_pairs(index, text, mentions, counts):
@@ -104,8 +112,8 @@ def linked_sentences(
     counts: Counter[str],
     tagger: str | None = None,
     every_sentence: bool = False,
-) -> Iterator[tuple[str, str, list[Linked]]]:
-    """The title, text and mentions of each sentence in the documents that could yield a row."""
+) -> Iterator[Sentence]:
+    """Each sentence of the documents that could yield a row."""
     pages = index.pages([document.title for document in documents])
     names = index.names([page_subject.bare_title(document) for document in documents])
     found = find_hits(index, [document.text for document in documents])
@@ -114,14 +122,8 @@ def linked_sentences(
             subject = page_subject.by_name(index, document, name, hits)
         has_subject = subject is not None or any(hit[2].may_be_subject for hit in hits)
         if every_sentence or document.links or has_subject:
-            for text, mentions in _link_document(
-                Linker(index, document, subject, tagger, every_sentence),
-                index,
-                document,
-                hits,
-                counts,
-            ):
-                yield document.title, text, mentions
+            linker = Linker(index, document, subject, tagger, every_sentence)
+            yield from _link_document(linker, index, document, hits, counts)
         else:
             counts[
                 "documents/names_no_possible_subject"
@@ -132,7 +134,7 @@ def linked_sentences(
 
 def _link_document(
     linker: Linker, index: Index, document: Document, hits: list[Hit], counts: Counter[str]
-) -> Iterator[tuple[str, list[Linked]]]:
+) -> Iterator[Sentence]:
     text = document.text.replace("\xa0", " ")  # offsets stay the same
     targets = index.pages([link.target for link in document.links]) if document.links else []
     links = [
@@ -158,7 +160,7 @@ def _link_document(
             too_long += 1
         elif mentions := linker.link(text[start:end], linked, names, text[start - 1] == "\n"):
             mention_count += len(mentions)
-            yield document.text[start:end], mentions
+            yield Sentence(document.title, start, document.text[start:end], mentions)
         else:
             no_subject += 1
     counts["sentences"] += len(spans)

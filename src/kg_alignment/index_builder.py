@@ -1,6 +1,5 @@
 """From the graph's shards to the arrays that all workers share."""
 
-import tomllib
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -16,6 +15,7 @@ from corpora.files import opening
 from corpora.outputs import staged
 from corpora.schema import Step, steps
 from kg_alignment import shards
+from kg_alignment.demonyms import countries_by_demonym
 from kg_alignment.hashing import name_hashes
 from kg_alignment.literals import stored_code
 from kg_alignment.rules import Rules
@@ -65,7 +65,7 @@ def _add_redirects(db: Connection, corpus: list[Path]) -> None:
 
 def _add_schema(db: Connection, rules: Rules) -> None:
     types = rules.schema.types
-    demonyms = tomllib.loads((_HERE / "demonyms.toml").read_text("utf-8"))
+    demonyms = countries_by_demonym()
     tables: dict[str, list[Any]] = {
         "types (type, kind, type_number)": [
             (name, types[name].kind, str(number)) for number, name in enumerate(types)

@@ -26,12 +26,7 @@ def label_pairs(
     pairs = _closest_pairs(index, text, mentions)
     for subj, obj in pairs:
         implied = rules.labels[subj.type, obj.type]
-        facts, is_literal = index.facts(subj.target), obj.way == "literal"
-        if is_literal:
-            kind = rules.kinds[obj.type]
-            paths = [path for path, value in facts.literals if agree(kind, obj.target, value)]
-        else:
-            paths = [ALIAS] if subj.target == obj.target else facts.entities.get(obj.target, [])
+        paths, is_literal = paths_between(index, subj, obj), obj.way == "literal"
         labels = paths and {label: p for p in reversed(paths) for label in implied.get(p, ())}
         if labels:
             rows += [Labelled(subj, obj, label, path) for label, path in labels.items()]
@@ -41,7 +36,7 @@ def label_pairs(
         elif (subj.type, obj.type) not in rules.negative_pairs:
             counts["pairs/graph_cannot_rule_out_a_relation"] += 1
         else:
-            contradicted = not facts.paths.isdisjoint(implied)
+            contradicted = not index.facts(subj.target).paths.isdisjoint(implied)
             rows.append(Labelled(subj, obj, str(rules.schema.no_relation), None, contradicted))
     if pairs:
         counts["pairs"] += len(pairs)
@@ -49,6 +44,15 @@ def label_pairs(
     else:
         counts["sentences/no_pair_of_the_right_types"] += 1
     return rows
+
+
+def paths_between(index: Index, subj: Linked, obj: Linked) -> list[str]:
+    """The schema's property paths that lead from one to the other in the graph."""
+    facts = index.facts(subj.target)
+    if obj.way == "literal":
+        kind = index.rules.kinds[obj.type]
+        return [path for path, value in facts.literals if agree(kind, obj.target, value)]
+    return [ALIAS] if subj.target == obj.target else facts.entities.get(obj.target, [])
 
 
 def _closest_pairs(index: Index, text: str, mentions: list[Linked]) -> list[tuple[Linked, Linked]]:

@@ -8,6 +8,7 @@ import msgspec
 Way = Literal[
     "link", "page", "seen", "neighbour", "unique", "tagger", "short", "pronoun", "literal"
 ]
+UNLINKED = -1  # the target of a mention that no graph has placed
 
 
 class Linked(msgspec.Struct, gc=False):

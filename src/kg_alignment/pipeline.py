@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from itertools import chain
 from pathlib import Path
@@ -75,20 +76,8 @@ def align(
     if graph.api:
         paths = Rules(schema).paths if isinstance(schema, Schema) else list(schema)
         files.append(fetch_graph(graph.api, corpus, paths, folder))
-    small = _size(files + corpus) < _BYTES_FOR_A_POOL
-    with shards.workers(workers or (1 if small else None), scheduler) as pool:
-        with progress("Reading the graph", _size(files), "B") as bar:
-            tasks = chain(
-                *(graph_sources.file_tasks(f, wanted, folder, graph.allow_partial) for f in files),
-                graph_sources.object_tasks(graph.objects, wanted, folder),
-            )
-            tables, counts = pool.run(tasks, bar)
-        tables, counts = tables + graph.shards, counts + shards.summed_counts(graph.shards)
-        if not counts["entities"]:
-            raise DsreError(
-                ", ".join(map(str, graph.files)) or "--kg", "the graph holds no items.", LAYOUT
-            )
-
+    with pool_for(files + corpus, workers, scheduler) as pool:
+        tables, counts = read_graph(replace(graph, files=files), wanted, folder, pool)
         schema = schema if isinstance(schema, Schema) else property_schema(tables, schema)
         rules = Rules(schema)
         identity = repr(
@@ -113,6 +102,32 @@ def align(
     made = {name: shards.files(tables, name) for name in ("entities", "statements")}
     made |= {"ids": [str(index / ENTITY_IDS)], "rows": shards.files(dict.fromkeys(texts), "rows")}
     return Aligned(schema, made, counts + text_counts)
+
+
+def pool_for(
+    files: list[Path], workers: int | None = None, scheduler: str | None = None
+) -> AbstractContextManager[shards.Workers]:
+    return shards.workers(workers or (1 if _size(files) < _BYTES_FOR_A_POOL else None), scheduler)
+
+
+def read_graph(
+    graph: Graph, wanted: dict[str, str], folder: Path, pool: shards.Workers
+) -> tuple[list[Path], Counter[str]]:
+    """The shards that hold the graph's tables, and their counts."""
+    with progress("Reading the graph", _size(graph.files), "B") as bar:
+        tasks = chain(
+            *(
+                graph_sources.file_tasks(f, wanted, folder, graph.allow_partial)
+                for f in graph.files
+            ),
+            graph_sources.object_tasks(graph.objects, wanted, folder),
+        )
+        tables, counts = pool.run(tasks, bar)
+    counts += shards.summed_counts(graph.shards)
+    if not counts["entities"]:
+        place = ", ".join(map(str, graph.files)) or "--kg"
+        raise DsreError(place, "the graph holds no items.", LAYOUT)
+    return tables + graph.shards, counts
 
 
 def _size(files: list[Path]) -> int:

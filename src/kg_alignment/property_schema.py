@@ -1,7 +1,7 @@
 """The `wikidata` schema: any properties as labels, with templates made from their names."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import duckdb
@@ -15,6 +15,12 @@ NAME = "wikidata"
 MOST_PROPERTIES = 200
 _ABOUT_CLASSES = ("P31", "P279", "P21")
 _NO_RELATION = "no_relation"
+
+
+def named_properties(given: Iterable[str]) -> dict[str, str]:
+    """From "P57=director", or "P57" with an empty name."""
+    pairs = (entry.partition("=") for entry in given)
+    return {key.strip().upper(): name.strip() for key, _, name in pairs}
 
 
 def property_schema(graph: list[Path], given: Mapping[str, str]) -> Schema:
@@ -43,7 +49,7 @@ def property_schema(graph: list[Path], given: Mapping[str, str]) -> Schema:
         )
     if unnamed := [key for key in chosen or names if not names[key]]:
         raise DsreError(
-            "--schema wikidata",
+            "--kg",
             f"the graph does not say what {unnamed[0]} is called.",
             f'Name each property that you want, as in --property "{unnamed[0]}=place of birth".',
         )

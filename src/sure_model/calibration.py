@@ -20,18 +20,33 @@ def decide(probabilities: np.ndarray, negative: int | None, threshold: float | N
     return np.where(abstains, negative, positives.argmax(axis=1))
 
 
-def micro_f1(predicted: np.ndarray, gold: np.ndarray, negative: int | None) -> float:
+def row_weights(gold: np.ndarray, negative: int | None, share: float | None) -> np.ndarray:
+    """With a `share`, each negative counts so that together they make up that much."""
+    is_negative = gold == negative
+    if share is None or is_negative.all() or not is_negative.any():
+        return np.ones(len(gold))
+    return np.where(is_negative, share / (1 - share) * (1 / is_negative.mean() - 1), 1)
+
+
+def micro_f1(
+    predicted: np.ndarray, gold: np.ndarray, negative: int | None, share: float | None = None
+) -> float:
     hits = ((predicted == gold) & (gold != negative)).sum()
-    return float(200 * hits / max((predicted != negative).sum() + (gold != negative).sum(), 1))
+    answers = row_weights(gold, negative, share)[predicted != negative].sum()
+    return float(200 * hits / max(answers + (gold != negative).sum(), 1))
 
 
-def uncalibrated(probabilities: np.ndarray, gold: np.ndarray, negative: int | None) -> Calibration:
-    return Calibration(None, micro_f1(decide(probabilities, negative, None), gold, negative))
+def uncalibrated(
+    probabilities: np.ndarray, gold: np.ndarray, negative: int | None, share: float | None = None
+) -> Calibration:
+    return Calibration(None, micro_f1(decide(probabilities, negative, None), gold, negative, share))
 
 
-def calibrate(probabilities: np.ndarray, gold: np.ndarray, negative: int | None) -> Calibration:
+def calibrate(
+    probabilities: np.ndarray, gold: np.ndarray, negative: int | None, share: float | None = None
+) -> Calibration:
     """The threshold with the best micro-F1, if any beats taking the most probable label."""
-    plain = uncalibrated(probabilities, gold, negative)
+    plain = uncalibrated(probabilities, gold, negative, share)
     if negative is None or len(np.unique(gold == negative)) < 2:
         return plain  # rows of one kind would push the threshold to an extreme
     order = np.argsort(probabilities[:, negative])
@@ -39,7 +54,8 @@ def calibrate(probabilities: np.ndarray, gold: np.ndarray, negative: int | None)
     guesses = decide(probabilities[order], negative, np.inf)
     answered = guesses != negative
     hits = np.cumsum(answered & (guesses == gold[order]))
-    f1 = 200 * hits / (np.cumsum(answered) + (gold != negative).sum())
+    answers = np.cumsum(answered * row_weights(gold, negative, share)[order])
+    f1 = 200 * hits / (answers + (gold != negative).sum())
     following = np.append(doubt[1:], 1.0)
     best = np.where(following > doubt, f1, -1).argmax()  # no threshold can split a tie
     if f1[best] <= plain.micro_f1:

@@ -18,6 +18,7 @@ from corpora.errors import DsreError
 from corpora.files import PathArg
 from corpora.schema import DEFAULT_SCHEMA, Schema, load_schema
 from sure_model.card import model_card
+from sure_model.hardware import uses_bf16
 from sure_model.manifest import FORMAT_VERSION, MANIFEST, Manifest
 from sure_model.stacks import FAMILIES
 
@@ -89,6 +90,16 @@ def read_network(name: str) -> tuple[Any, Any]:
         lacking = f"the weights {min(missing)}" if missing else "its tokenizer files"
         raise DsreError(name, f"this model lacks {lacking}.", _MODEL_FIX)
     return network, tokenizer
+
+
+def read_classifier(name: str, kind: Any, device: torch.device) -> tuple[Any, Any]:
+    """The tokenizer and network of a model that is only asked, never trained."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(
+        name, split_special_tokens=True, trust_remote_code=False
+    )
+    precision = torch.bfloat16 if uses_bf16(device) else torch.float32
+    network = kind.from_pretrained(name, dtype=precision, use_safetensors=True)
+    return tokenizer, network.to(device).eval()
 
 
 def write(folder: Path, network: Any, tokenizer: Any, stored: Stored) -> None:

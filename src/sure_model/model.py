@@ -18,7 +18,14 @@ from sure_model import folder, hardware
 from sure_model.constraints import Constraints
 from sure_model.encoding import RowEncoder, Source
 from sure_model.manifest import Manifest
-from sure_model.options import DEFAULT_MAX_LENGTH, DEFAULT_STYLE, Precision, Style, check_choice
+from sure_model.options import (
+    DEFAULT_MAX_LENGTH,
+    DEFAULT_STYLE,
+    Precision,
+    Style,
+    check_choice,
+    check_positive,
+)
 from sure_model.scorer import TrieScorer, make_batch
 
 MAIN_TEMPLATES = "main"
@@ -116,13 +123,15 @@ class SureModel:
             yield order[start : start + size]
             start += size
 
-    def score(self, rows: Sequence[Instance], candidates: np.ndarray | None = None) -> Scored:
+    def score(
+        self, rows: Sequence[Instance], candidates: np.ndarray | None = None, quiet: bool = False
+    ) -> Scored:
         """Each label's probability for each row."""
         candidates = self.candidates(rows) if candidates is None else candidates
         probabilities = candidates.astype(np.float32)  # right already where there is no choice
         choices = np.flatnonzero(candidates.sum(axis=1) > 1)
         probabilities[choices], cut = self.in_shares(
-            "Scoring",
+            None if quiet else "Scoring",
             [rows[row] for row in choices.tolist()],
             candidates[choices],
             self._score_window,
@@ -137,7 +146,7 @@ class SureModel:
 
     def in_shares(
         self,
-        title: str,
+        title: str | None,
         rows: Sequence[Instance],
         candidates: np.ndarray,
         work: Callable[[list[Source], np.ndarray, Any], np.ndarray],
@@ -198,8 +207,7 @@ def _changed(
         manifest = replace(manifest, templates=None if templates == MAIN_TEMPLATES else templates)
     manifest = replace(manifest, style=style or manifest.style)
     check_choice("style", manifest.style, Style)
-    if max_length is not None and max_length < 1:
-        raise DsreError("max length", f"{max_length} is not above 0.", "Give a number of tokens.")
+    check_positive("max length", max_length)
     manifest = replace(manifest, max_length=max_length or manifest.max_length)
     if constrained is not None:
         manifest = replace(manifest, constrained=constrained)

@@ -59,6 +59,16 @@ def check_choice(option: str, value: str, kind: Any) -> None:
         raise DsreError(option, f"{value!r} is unknown.", choices(value, get_args(kind)))
 
 
+def check_positive(option: str, value: float | None) -> None:
+    if value is not None and not value > 0:
+        raise DsreError(option, f"{value} is not above 0.", "Give a positive number.")
+
+
+def check_share(share: float | None) -> None:
+    if share is not None and not 0 <= share < 1:
+        raise DsreError("negative share", f"{share} is out of range.", "Give 0 to 0.99.")
+
+
 def check_seed(seed: int) -> None:
     if not 0 <= seed < 2**32:
         raise DsreError("seed", f"{seed} is out of range.", "Give one from 0 to 2^32 - 1.")
@@ -74,7 +84,6 @@ def settings_from(preset: Preset | None, **given: Any) -> Settings:
     except msgspec.ValidationError as error:
         raise DsreError("training settings", f"{error}.", "See `dsre finetune --help`.") from None
     for name in ("epochs", "batch_size", "accumulate", "learning_rate"):
-        if not values.get(name, 1) > 0:
-            raise DsreError(name, f"{values[name]} is not above 0.", "Give a positive number.")
+        check_positive(name, values.get(name))
     check_seed(settings.seed)
     return settings

@@ -8,11 +8,12 @@ from pathlib import Path
 from corpora.errors import DsreError
 from corpora.files import text_lines
 from corpora.records import Document
-from corpora.tables import find_columns, find_header, table_rows
+from corpora.tables import find_header, parquet_rows, table_rows
 
 HEADINGS = {
     "text": ("text", "content", "body", "article", "sentence"),
     "title": ("title", "headline"),
+    "id": ("id", "doc id", "document id", "url"),
 }
 _NO_TEXT_COLUMN = ("no column is named text.", "Name the column of text so. `title` is optional.")
 _PART_CHARACTERS = 200_000
@@ -22,7 +23,7 @@ _WRAPPED = range(50, 121)  # lengths of lines that an editor may have broken
 def read_text(path: Path) -> Iterator[Document]:
     """The file's name is the title. A long file comes in parts, which end where lines do."""
     title = re.sub(r"(?i)\.(txt|text|md)(\.\w+)?$", "", path.name).replace("_", " ")
-    parts, size = list[str](), 0
+    parts, size, start = list[str](), 0, 0
     for _, line in text_lines(path):
         line = line.strip()
         wrapped = len(line) in _WRAPPED and line.rstrip("\"'”’)")[-1:] not in ".!?:"
@@ -31,41 +32,24 @@ def read_text(path: Path) -> Iterator[Document]:
         parts += [line, " " if wrapped else "\n"]
         size += len(line) + 1
         if size >= _PART_CHARACTERS * (1 + wrapped):
-            yield Document(title, "".join(parts))
-            parts, size = [], 0
+            yield Document(title, "".join(parts), start=start)
+            parts, size, start = [], 0, start + size
     if parts:
-        yield Document(title, "".join(parts))
+        yield Document(title, "".join(parts), start=start)
 
 
 def read_csv(path: Path) -> Iterator[Document]:
     if not (header := find_header(path, HEADINGS, {"text"})):
         raise DsreError(f"{path}:1", *_NO_TEXT_COLUMN)
     for _, cells in table_rows(path, header):
-        yield Document(cells.get("title", ""), cells["text"])
+        yield Document(cells.get("title", ""), cells["text"], id=cells.get("id") or None)
 
 
 def read_parquet(path: Path) -> Iterator[Document]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with pq.ParquetFile(path) as file:
-            names = file.schema_arrow.names
-            columns = {role: names[i] for role, i in find_columns(names, HEADINGS).items()}
-            if "text" not in columns:
-                raise DsreError(path, *_NO_TEXT_COLUMN)
-            for batch in file.iter_batches(256, columns=list(columns.values())):
-                cells = {
-                    role: batch[c].cast(pa.large_string()).to_pylist()
-                    for role, c in columns.items()
-                }
-                for title, text in zip(
-                    cells.get("title", [""] * len(batch)), cells["text"], strict=True
-                ):
-                    yield Document(title or "", text or "")
-    except (pa.ArrowException, OSError) as error:
-        fix = "Copy the file again, and check that its text column holds strings."
-        raise DsreError(path, f"cannot read this Parquet file: {error}.", fix) from None
+    for _, cells in parquet_rows(path, HEADINGS, as_text=True):
+        if "text" not in cells:
+            raise DsreError(path, *_NO_TEXT_COLUMN)
+        yield Document(cells.get("title") or "", cells["text"] or "", id=cells.get("id"))
 
 
 def read_doc_bin(path: Path) -> Iterator[Document]:

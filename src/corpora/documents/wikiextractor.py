@@ -21,6 +21,7 @@ _ANCHOR = re.compile(r'<a href="([^"]*)">(.*?)</a>')
 class _JsonDocument(msgspec.Struct):
     text: str | None
     title: str | int | None = None
+    id: object = None
 
 
 def read_json(path: Path) -> Iterator[Document]:
@@ -28,7 +29,8 @@ def read_json(path: Path) -> Iterator[Document]:
         if isinstance(record, dict) and not ("text" in record and "title" in record):
             record = {key.strip().lower(): value for key, value in record.items()}
         fields = convert(record, _JsonDocument, place, _JSON_LAYOUT)
-        yield _document(str(fields.title or ""), fields.text or "")
+        own_id = None if fields.id is None else str(fields.id)
+        yield _document(str(fields.title or ""), fields.text or "", own_id)
 
 
 def read_doc_tags(path: Path) -> Iterator[Document]:
@@ -57,7 +59,7 @@ def read_doc_tags(path: Path) -> Iterator[Document]:
         )
 
 
-def _document(title: str, text: str) -> Document:
+def _document(title: str, text: str, own_id: str | None = None) -> Document:
     """Undo WikiExtractor's escaping, and turn its anchors into links."""
     # Only whole references count: `html.unescape` alone would also change "R&D&copy".
     title, text = (re.sub(r"&#?\w+;", lambda m: html.unescape(m[0]), s) for s in (title, text))
@@ -67,4 +69,5 @@ def _document(title: str, text: str) -> Document:
         if anchor[2].strip():
             links.append(Link(start, start + len(anchor[2]), page_title(anchor[1])))
         removed += len(anchor[0]) - len(anchor[2])
-    return Document(title.strip(), _ANCHOR.sub(r"\2", text) if removed else text, tuple(links))
+    text = _ANCHOR.sub(r"\2", text) if removed else text
+    return Document(title.strip(), text, tuple(links), id=own_id)

@@ -1,4 +1,4 @@
-"""Readers of labelled sentences: TACRED, SemEval, OpenNRE and FewRel, told apart by content."""
+"""Readers of labelled sentences, told apart by content."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,10 +7,12 @@ from msgspec.structs import replace
 
 from corpora.errors import DsreError
 from corpora.files import PathArg, opening
-from corpora.labelled.json_formats import read_json
+from corpora.json_files import json_records
+from corpora.labelled.json_formats import FlatRow, read_records
 from corpora.labelled.semeval import SENTENCE_LINE, read_semeval
 from corpora.records import Instance
 from corpora.schema import Schema
+from corpora.tables import parquet_rows
 
 
 def stream_instances(file: PathArg, id_prefix: str = "") -> Iterator[Instance]:
@@ -25,13 +27,16 @@ def stream_instances(file: PathArg, id_prefix: str = "") -> Iterator[Instance]:
 def _in_any_format(path: Path, id_prefix: str) -> Iterator[Instance]:
     start = opening(path)
     if not start or start.startswith((b"[", b"{")):
-        return read_json(path, id_prefix)
+        return read_records(json_records(path), id_prefix)
+    if start.startswith(b"PAR1"):
+        headings = {name: (name.replace("_", " "),) for name in FlatRow.__struct_fields__}
+        return read_records(parquet_rows(path, headings), id_prefix)
     if any(SENTENCE_LINE.match(line) for line in start.decode(errors="replace").splitlines()[:20]):
         return read_semeval(path)
     raise DsreError(
         f"{path}:1",
         "this is not a labelled file that dsre knows.",
-        "Give UTF-8 TACRED JSON, OpenNRE lines, FewRel JSON or SemEval's official text.",
+        "Give UTF-8 TACRED JSON, OpenNRE lines, FewRel JSON, SemEval's text or Parquet.",
     )
 
 

@@ -1,31 +1,49 @@
-"""TACRED, OpenNRE and FewRel."""
+"""TACRED, OpenNRE, FewRel, and rows with the columns of `silver`."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
 from corpora.errors import DsreError
-from corpora.json_files import convert, json_records
-from corpora.labelled.spans import mention, token_span
+from corpora.json_files import convert
+from corpora.labelled.spans import laid_out, mention, token_span
 from corpora.normalise import fingerprint
 from corpora.records import Instance, Mention
 
 _TACRED = "A TACRED row has token, subj_start, subj_end, obj_start, obj_end and relation."
+_SILVER = "To count characters, give text, subject and object in place of token."
 _OPENNRE = 'An OpenNRE row has token or text, relation, and h and t like {"pos": [0, 2]}.'
 _FEWREL = 'A FewRel row has tokens, and h and t like ["name", "Q1", [[0, 1]]].'
 
 
-class _TacredRow(msgspec.Struct):
-    token: list[str]
+class _Row(msgspec.Struct, kw_only=True):
+    id: str | int | None = None
+    relation: str | None = None
+    relation_name: str | None = None
+    document: str | None = None
+
+    def instance(
+        self, text: str, subj: Mention, obj: Mention, index: str | int, place: str
+    ) -> Instance:
+        row_id, label = index if self.id is None else self.id, self.relation or None
+        words, document = self.relation_name, self.document
+        return Instance(
+            row_id, text, subj, obj, label, place=place, relation_name=words, document=document
+        )
+
+
+class FlatRow(_Row):
+    """With `token`, spans count tokens as in TACRED. Without, they count characters."""
+
     subj_start: int
     subj_end: int
     obj_start: int
     obj_end: int
-    id: str | int | None = None
-    relation: str | None = None
-    relation_name: str | None = None
+    token: list[str] | None = None
+    text: str | None = None
+    subject: Any = None
+    object: Any = None
     subj_type: str | None = None
     obj_type: str | None = None
     subj_id: str | None = None
@@ -39,14 +57,11 @@ class _OpenNreEntity(msgspec.Struct):
     type: str | None = None
 
 
-class _OpenNreRow(msgspec.Struct):
+class _OpenNreRow(_Row):
     h: _OpenNreEntity
     t: _OpenNreEntity
     token: list[str] = []
     text: str | None = None
-    id: str | int | None = None
-    relation: str | None = None
-    relation_name: str | None = None
 
 
 class _FewRelRow(msgspec.Struct):
@@ -55,53 +70,54 @@ class _FewRelRow(msgspec.Struct):
     t: tuple[str, str, list[list[int]]]
 
 
-def read_json(path: Path, id_prefix: str) -> Iterator[Instance]:
+def read_records(records: Iterable[tuple[str, Any]], id_prefix: str) -> Iterator[Instance]:
     """Rows with no id of their own are numbered from 0, after `id_prefix` if there is one."""
-    for number, (place, record) in enumerate(json_records(path)):
+    for number, (place, record) in enumerate(records):
         index = f"{id_prefix}{number}" if id_prefix else number
         fields = record if isinstance(record, dict) else {}
         if "h" in fields or "t" in fields:
             yield _opennre(convert(record, _OpenNreRow, place, _OPENNRE), index, place)
         elif "token" in fields or "subj_start" in fields:
-            yield _tacred(convert(record, _TacredRow, place, _TACRED), index, place)
+            yield _flat(convert(record, FlatRow, place, _TACRED), index, place)
         elif fields and all(isinstance(rows, list) for rows in fields.values()):
             yield from _fewrel(fields, place)
         else:
             raise DsreError(place, "this is not a sentence with two marked entities.", _TACRED)
 
 
-def _tacred(row: _TacredRow, index: str | int, place: str) -> Instance:
-    text = " ".join(row.token)
-    subj = token_span(row.token, row.subj_start, row.subj_end, "subject", place, inclusive=True)
-    obj = token_span(row.token, row.obj_start, row.obj_end, "object", place, inclusive=True)
-    return Instance(
-        index if row.id is None else row.id,
-        text,
-        mention(text, subj, "subject", place, row.subj_type, row.subj_id),
-        mention(text, obj, "object", place, row.obj_type, row.obj_id),
-        row.relation or None,
-        place=place,
-        relation_name=row.relation_name,
-    )
+def _flat(row: FlatRow, index: str | int, place: str) -> Instance:
+    tokens = row.token
+    if tokens is None and (row.text is None or row.subject is None or row.object is None):
+        # The names show that spans count characters, and not tokens that were left out.
+        raise DsreError(place, "this row has no `token`.", f"{_TACRED} {_SILVER}")
+    text, starts = (row.text or "", []) if tokens is None else laid_out(tokens, row.text)
+    pair = []
+    for role, name, span, *described in (
+        ("subject", row.subject, (row.subj_start, row.subj_end), row.subj_type, row.subj_id),
+        ("object", row.object, (row.obj_start, row.obj_end), row.obj_type, row.obj_id),
+    ):
+        if tokens is not None:
+            span = token_span(tokens, starts, *span, role, place, inclusive=True)
+        elif (spanned := text[slice(*span)]).strip() != str(name).strip():
+            cause = f"the {role} is named {name!r}, but its span holds {spanned!r}."
+            raise DsreError(place, cause, "Offsets count characters from 0 and exclude the end.")
+        pair.append(mention(text, span, role, place, *described))
+    return row.instance(text, pair[0], pair[1], index, place)
 
 
 def _opennre(row: _OpenNreRow, index: str | int, place: str) -> Instance:
-    text = " ".join(row.token) if row.text is None else row.text
+    text, starts = laid_out(row.token) if row.text is None else (row.text, [])
 
     def located(entity: _OpenNreEntity, role: str) -> Mention:
         span = entity.pos
         if row.text is None:
-            span = token_span(row.token, *span, role, place, inclusive=False)
+            span = token_span(row.token, starts, *span, role, place, inclusive=False)
         entity_id = None if entity.id is None else str(entity.id)
         found = mention(text, span, role, place, entity.type, entity_id)
         _check_name(entity.name, text, found, role, place)
         return found
 
-    subj, obj = located(row.h, "subject"), located(row.t, "object")
-    row_id = index if row.id is None else row.id
-    return Instance(
-        row_id, text, subj, obj, row.relation or None, place=place, relation_name=row.relation_name
-    )
+    return row.instance(text, located(row.h, "subject"), located(row.t, "object"), index, place)
 
 
 def _check_name(name: str | None, text: str, found: Mention, role: str, place: str) -> None:
@@ -123,12 +139,12 @@ def _fewrel(relations: dict[str, list[Any]], file_place: str) -> Iterator[Instan
         for index, record in enumerate(records):
             place = f"{file_place} ({relation}, row {index + 1})"
             row = convert(record, _FewRelRow, place, _FEWREL)
-            text = " ".join(row.tokens)
+            text, starts = laid_out(row.tokens)
             pair = []
             for role, (_, entity, mentions) in (("subject", row.h), ("object", row.t)):
                 if not mentions or not mentions[0]:
                     raise DsreError(place, f"the {role} has no token positions.", _FEWREL)
                 first, last = mentions[0][0], mentions[0][-1]
-                span = token_span(row.tokens, first, last, role, place, inclusive=True)
+                span = token_span(row.tokens, starts, first, last, role, place, inclusive=True)
                 pair.append(mention(text, span, role, place, entity=entity))
             yield Instance(f"{relation}-{index}", text, pair[0], pair[1], relation, place=place)

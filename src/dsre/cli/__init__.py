@@ -10,7 +10,7 @@ import click
 
 from corpora.errors import DsreError
 from corpora.progress import log
-from dsre.cli import data, models
+from dsre.cli import data, models, schemas
 
 
 class _Commands(click.Group):
@@ -48,7 +48,8 @@ def main() -> None:
 
 
 for _command in (
-    *(models.demo, data.align, data.import_, data.weigh, data.sql, data.report),
-    *(models.pretrain, models.finetune, models.evaluate, models.predict, data.schema),
+    *(models.demo, data.align, data.import_, data.weigh, data.sql, data.report, data.export),
+    *(models.pretrain, models.finetune, models.evaluate, models.predict, models.extract),
+    schemas.schema,
 ):
     main.add_command(_command)

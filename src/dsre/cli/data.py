@@ -6,11 +6,11 @@ from typing import Any, get_args
 import click
 
 import dsre
-from corpora.schema import BUILT_IN, load_schema
 from dsre import defaults
 from dsre.tables import WRITERS
 
 POSITIVE = click.IntRange(min=1)
+SHARE = click.FloatRange(0, 0.99)
 SEED = click.IntRange(0, 2**32 - 1)
 
 
@@ -44,7 +44,7 @@ def choice(kind: Any) -> click.Choice[str]:
 @click.option("--workers", type=POSITIVE, help="Processes to use. By default one for each core.")
 @click.option(
     "--negative-share",
-    type=click.FloatRange(0, 0.99),
+    type=SHARE,
     default=defaults.ALIGN_NEGATIVE_SHARE,
     help="The share of new rows that are no_relation, if there are enough.",
 )
@@ -95,7 +95,7 @@ def align(**options: Any) -> None:
 def import_(**options: Any) -> None:
     """Add labelled sentences that were made elsewhere.
 
-    FILE is TACRED, SemEval, OpenNRE or FewRel. DB is made, or added to if dsre made it.
+    FILE is TACRED, SemEval, OpenNRE, FewRel or an export. DB is made, or added to if dsre made it.
 
     Example: dsre import nyt.duckdb nyt10_train.txt --schema wikidata
     """
@@ -187,21 +187,36 @@ def report(**options: Any) -> None:
     click.echo(dsre.report(**options))
 
 
-@click.group()
-def schema() -> None:
-    """Work with relation schemas."""
+@click.command()
+@click.argument("db")
+@click.option("-o", "--output", required=True, metavar="FILE", help="The file to write.")
+@click.option(
+    "--format",
+    type=choice(defaults.ExportFormat),
+    help="By default parquet for .parquet, opennre for .jsonl and .txt, and else tacred.",
+)
+@click.option("--where", metavar="SQL", help="A condition on the columns of silver.")
+@click.option(
+    "--split",
+    metavar="80/10/10",
+    help="Write train, dev and test files, with each entity pair in one of them.",
+)
+@click.option(
+    "--all", is_flag=True, help="Lift the cap of three rows a fact, and keep every negative."
+)
+@click.option("--limit", type=POSITIVE, help="Draw this many rows, as pretrain does.")
+@click.option(
+    "--negative-share",
+    type=SHARE,
+    default=defaults.SAMPLE_NEGATIVE_SHARE,
+    show_default="a third",
+    help="The most that no_relation rows may make up.",
+)
+@click.option("--seed", type=SEED, default=0, help="Sets the sample and the split.")
+@click.option("--overwrite", is_flag=True, help="Replace files that are there.")
+def export(**options: Any) -> None:
+    """Write a database's rows for other tools.
 
-
-@schema.command()
-@click.argument("name", metavar="NAME|FILE")
-def show(name: str) -> None:
-    """Check a schema and print it, to start your own from.
-
-    The built-in ones are tacred, retacred and semeval.
-
-    Example: dsre schema show tacred > mine.toml
+    Example: dsre export work.duckdb -o silver.json --where "quality > 0.5" --split 90/10
     """
-    click.echo(
-        BUILT_IN[name].read_text("utf-8") if name in BUILT_IN else load_schema(name).to_toml(),
-        nl=False,
-    )
+    click.echo(dsre.export(**options))

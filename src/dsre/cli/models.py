@@ -1,6 +1,7 @@
 """The commands that train and use a model."""
 
 import os
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, get_args
 
@@ -9,7 +10,7 @@ import msgspec
 
 import dsre
 from dsre import defaults
-from dsre.cli.data import POSITIVE, SEED, choice
+from dsre.cli.data import POSITIVE, SEED, SHARE, choice
 from sure_model import options as known
 
 F = TypeVar("F", bound=Callable[..., None])
@@ -45,6 +46,12 @@ _patch = click.option(
     metavar="PATH",
     help="TACREV or Re-TACRED labels to apply: a file, or a folder of them. Repeats.",
 )
+_precision = click.option(
+    "--precision",
+    type=choice(known.Precision),
+    default="auto",
+    help="auto is bf16 where the hardware has it.",
+)
 _input_options = _together(
     click.option(
         "--style",
@@ -75,12 +82,7 @@ _input_options = _together(
         default=True,
         help="Decide no_relation by a threshold that is set on dev.",
     ),
-    click.option(
-        "--precision",
-        type=choice(known.Precision),
-        default="auto",
-        help="auto is bf16 where the hardware has it.",
-    ),
+    _precision,
 )
 _training_options = _together(
     click.option("-o", "--output", required=True, metavar="DIR", help="The model folder to make."),
@@ -216,6 +218,11 @@ def finetune(**options: Any) -> None:
 @click.option(
     "--bags", is_flag=True, help="Also judge each entity pair as a whole: AUC, P@k and the curve."
 )
+@click.option(
+    "--negative-share",
+    type=SHARE,
+    help="Also give micro-F1 as if no_relation made up this share of the file, and of --dev.",
+)
 @_patch
 @_scoring_options
 def evaluate(as_json: bool, **options: Any) -> None:
@@ -238,4 +245,44 @@ def predict(**options: Any) -> None:
 
     Example: dsre predict gold new.json
     """
-    _print(msgspec.json.Encoder().encode_lines(dsre.predict(**options)).decode().rstrip())
+    _print(msgspec.json.Encoder().encode_lines(iter(dsre.predict(**options))).decode().rstrip())
+
+
+@click.command()
+@click.argument("model")
+@click.argument("paths", metavar="[PATH...]", nargs=-1)
+@click.option("-o", "--output", metavar="FILE", help="By default standard output.")
+@click.option(
+    "--format",
+    type=choice(defaults.TripleFormat),
+    help="By default csv for .csv, duckdb for .duckdb, and else jsonl.",
+)
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    default=defaults.THRESHOLD,
+    help="The least score of a triple. A lower one finds more, and more that are wrong.",
+)
+@click.option(
+    "--kg",
+    multiple=True,
+    metavar="DB",
+    help="A database or graph that links names to Q-ids and tells which triples are new. Repeats.",
+)
+@click.option(
+    "--tagger",
+    metavar="NAME|DIR",
+    help=f"The Hugging Face model that finds names. By default {defaults.TAGGER}.",
+)
+@click.option("--spacy-model", metavar="NAME|DIR", help="A spaCy model in the tagger's place.")
+@click.option("--overwrite", is_flag=True, help="Replace the file, or the table, that is there.")
+@_schema
+@_precision
+def extract(paths: tuple[str, ...], output: str | None, **options: Any) -> None:
+    """Find the triples that raw text states.
+
+    PATH is any corpus that align takes. With none, standard input is read.
+
+    Example: dsre extract gold news.txt -o triples.csv
+    """
+    dsre.extract(paths=paths or "-", output=output or sys.stdout, **options)

@@ -12,7 +12,7 @@ from corpora.records import Instance
 from corpora.schema import Schema
 from dsre import database, stored_rows
 from dsre.noise.contrast import contrast_rows
-from dsre.noise.features import context_features
+from dsre.noise.features import Features, context_features
 from dsre.noise.probe import MOST_MARGIN, Lesson, epochs_of
 
 _GOLD_EMPHASIS = 5
@@ -42,6 +42,7 @@ class Evidence(NamedTuple):
     rivals: np.ndarray  # the label that the probe likes best after the row's own
     margins: np.ndarray  # [epoch, instance]
     log_odds: np.ndarray  # that the label is right
+    rival_log_odds: np.ndarray  # that its rival is
     features: sparse.csr_array
 
 
@@ -57,7 +58,7 @@ def gather(
     negative = str(schema.no_relation)
     lacking = () if plain else stored_rows.read(db, _LACKING_CONTRAST, {"negative": negative})
     added = [*gold, *contrast_rows(lacking, negative, seed)]
-    stored_rows.write_temporary(db, "added_rows", ((row, "") for row in added))
+    stored_rows.write_temporary(db, "added_rows", added)
     del added
     numbered = {"relation": schema.labels, "label": np.arange(len(schema.labels))}
     db.register("labels", pa.table(numbered))
@@ -74,25 +75,42 @@ def gather(
     features = context_features(db, schema)
     lesson = Lesson(features.matrix, labels, groups, emphasis, schema.labels.index(negative))
     start = features.cues * (not plain)
-    margins, order = np.empty((epochs, size), np.float32), np.zeros(size)
+    margins, leads = np.empty((epochs, size), np.float32), np.zeros((2, size))
     # Early epochs tell the most: given time, the probe learns the wrong labels too.
     shares = 0.6 ** np.arange(epochs) / (0.6 ** np.arange(epochs)).sum()
-    is_negative = labels[:size] == lesson.negative
     passes = epochs_of(lesson, start, epochs, seed, wording_alone=not plain)
     for number, epoch in enumerate(progress("Weighing", epochs, "epochs", passes)):
         margins[number] = epoch.margins[:size]
-        contrast = np.where(is_negative, margins[number], epoch.over_negative[:size])
-        order += shares[number] * (margins[number] + contrast.clip(-MOST_MARGIN, MOST_MARGIN))
-    lists_cues = np.array([bool(relation.cues) for relation in schema.relations.values()])
-    wording = (
-        _WITH_A_CUE * features.cued
-        + _WHERE_CUES_ARE_LISTED * lists_cues[labels]
-        + _PER_NAME_BETWEEN * np.log1p(features.names_between)
-    )
-    prior = np.where(is_negative, _NEGATIVE_START, _POSITIVE_START + wording[:size])
+        contrast = epoch.over_negative[:size].clip(-MOST_MARGIN, MOST_MARGIN)
+        leads += shares[number] * np.stack([margins[number], contrast])
     # A label that is alone in its group is learned at once, which tells nothing.
     kinds = np.bincount(np.unique(groups * len(schema.labels) + labels) // len(schema.labels))
-    log_odds = prior + _PER_MARGIN * order * (kinds[groups[:size]] > 1)
+    margin, contrast = leads * (kinds[groups[:size]] > 1)
+    labels, rivals = labels[:size], epoch.rivals[:size]
     return Evidence(
-        positions[:size], labels[:size], epoch.rivals[:size], margins, log_odds, features.matrix
+        positions[:size],
+        labels,
+        rivals,
+        margins,
+        _log_odds(schema, features, labels, margin, contrast),
+        _log_odds(schema, features, rivals, -margin, contrast - margin),
+        features.matrix,
+    )
+
+
+def _log_odds(
+    schema: Schema, features: Features, labels: np.ndarray, margin: np.ndarray, contrast: np.ndarray
+) -> np.ndarray:
+    """That these labels are right, given their leads over the best rival and over no relation."""
+    rows = np.arange(len(labels))
+    lists_cues = np.array([bool(relation.cues) for relation in schema.relations.values()])
+    wording = (
+        _WITH_A_CUE * features.cued[rows, labels]
+        + _WHERE_CUES_ARE_LISTED * lists_cues[labels]
+        + _PER_NAME_BETWEEN * np.log1p(features.names_between[rows])
+    )
+    return np.where(
+        labels == schema.labels.index(str(schema.no_relation)),
+        _NEGATIVE_START + _PER_MARGIN * 2 * margin,
+        _POSITIVE_START + wording + _PER_MARGIN * (margin + contrast),
     )

@@ -18,7 +18,7 @@ _FUNCTION_WORDS = re.compile(
 )
 
 _CONTEXTS = """
-SELECT position, label, subj_start < obj_start AS forwards,
+SELECT position, subj_start < obj_start AS forwards,
     stems(text[1:least(subj_start, obj_start)]) AS before,
     stems(text[least(subj_end, obj_end) + 1:greatest(subj_start, obj_start)]) AS inside,
     stems(text[greatest(subj_end, obj_end) + 1:]) AS after
@@ -29,7 +29,7 @@ FROM probed
 class Features(NamedTuple):
     matrix: sparse.csr_array  # [row, feature]: true where the row has the feature
     cues: np.ndarray  # [feature, label]: 1 where the feature is one of the label's cues
-    cued: np.ndarray  # [row]: 1 if it has one of its label's cues
+    cued: sparse.csr_array  # [row, label]: true where the row has one of the label's cues
     names_between: np.ndarray  # [row]
 
 
@@ -54,18 +54,20 @@ def context_features(db: Connection, schema: Schema) -> Features:
     """Of the view `probed`, in the order of its `position`."""
     cues = _cue_words(db, schema)
     [([a_name],)] = db.sql("SELECT stems(' Name')").fetchall()
-    parts, columns = [], []
+    vocabulary, word_numbers = np.unique(cues.hashes, return_inverse=True)
+    cue_labels = _marks(word_numbers, cues.rows, (len(vocabulary), len(schema.labels)))
+    parts, cued, columns = [], [], []
     for batch in db.sql(_CONTEXTS).to_arrow_reader(20_000):
         before, inside, after = (_Words.of(batch[name]) for name in ("before", "inside", "after"))
-        labels = batch["label"].to_numpy()
         parts.append(_matrix(batch["forwards"].to_numpy(False), before, inside, after))
-        cued = np.zeros(len(batch), np.int64)
-        for words in (before, inside, after):
-            is_cue = np.isin(_mix(labels[words.rows], words.hashes), _mix(cues.rows, cues.hashes))
-            cued[words.rows[is_cue]] = 1
+        rows = np.concatenate([before.rows, inside.rows, after.rows])
+        words = np.concatenate([before.hashes, inside.hashes, after.hashes])
+        is_cue = np.isin(words, vocabulary)
+        found = vocabulary.searchsorted(words[is_cue])
+        cued.append(_marks(rows[is_cue], found, (len(batch), len(vocabulary))) @ cue_labels)
         names = np.bincount(inside.rows[inside.hashes == a_name], minlength=len(batch))
-        columns.append(np.stack([batch["position"].to_numpy(), cued, names]))
-    positions, cued, names = np.concatenate(columns, axis=1)
+        columns.append(np.stack([batch["position"].to_numpy(), names]))
+    positions, names = np.concatenate(columns, axis=1)
     order, matrix = np.argsort(positions), sparse.vstack(parts, format="csr")
     del parts
 
@@ -76,7 +78,12 @@ def context_features(db: Connection, schema: Schema) -> Features:
     known = np.zeros((kept.sum(), len(schema.labels)), np.float32)
     known[(kept.cumsum() - 1)[cue_columns], cues.rows] = 1
     matrix = matrix[:, np.flatnonzero(kept)]
-    return Features(matrix[order], known, cued[order], names[order])
+    return Features(matrix[order], known, sparse.vstack(cued, format="csr")[order], names[order])
+
+
+def _marks(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    cells = (rows.astype(np.int32), columns.astype(np.int32))
+    return sparse.csr_array((np.ones(len(rows), bool), cells), shape)
 
 
 def _cue_words(db: Connection, schema: Schema) -> _Words:
@@ -126,6 +133,6 @@ def _matrix(
         placed(before, before.from_end),
         placed(after, after.from_start),
     ]
-    rows = np.concatenate([group[0] for group in groups]).astype(np.int32)
+    rows = np.concatenate([group[0] for group in groups])
     columns = np.concatenate([_column(kind, *group[1:]) for kind, group in enumerate(groups)])
-    return sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), (len(forwards), _COLUMNS))
+    return _marks(rows, columns, (len(forwards), _COLUMNS))

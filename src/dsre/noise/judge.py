@@ -23,7 +23,6 @@ _AS_SUBJECT = {"his": "he", "him": "he", "her": "she", "its": "it"}
 class Judge:
     def __init__(self, name: str) -> None:
         self._device = hardware.best_device()
-        kind = torch.bfloat16 if hardware.uses_bf16(self._device) else torch.float32
         with folder.explained_loading(name, _FIX):
             labels = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False).id2label
             self._entails = np.array(
@@ -31,13 +30,9 @@ class Judge:
             )
             if self._entails.sum() != 1:
                 raise DsreError(name, "this model has no label for entailment.", _FIX)
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
-                name, split_special_tokens=True, trust_remote_code=False
+            self._tokenizer, self._network = folder.read_classifier(
+                name, transformers.AutoModelForSequenceClassification, self._device
             )
-            network = transformers.AutoModelForSequenceClassification.from_pretrained(
-                name, dtype=kind, use_safetensors=True
-            )
-        self._network = network.to(self._device).eval()
 
     def log_odds(self, rows: Sequence[Instance], schema: Schema) -> np.ndarray:
         """That each row's sentence entails the template of its label."""

@@ -101,7 +101,7 @@ CREATE TABLE bag_records (
 
 -- One row per sentence, ordered pair and label. The last four columns are null until weigh has run.
 CREATE VIEW silver AS
-SELECT id, document, text,
+SELECT instance, id, document, text,
     text[subj_start + 1:subj_end] AS subject, -- The subject as written
     text[obj_start + 1:obj_end] AS object, -- The object as written
     subj_start, subj_end, obj_start, obj_end, subj_id, obj_id, subj_type, obj_type,

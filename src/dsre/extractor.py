@@ -1,0 +1,180 @@
+"""From documents to triples: sentences, their mentions, the pairs worth scoring, the scores."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import islice, permutations
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+
+from corpora.documents.wikitext import as_prose
+from corpora.errors import DsreError
+from corpora.files import PathArg, Paths
+from corpora.progress import log
+from corpora.records import Document, Instance, Mention
+from dsre.defaults import TAGGER
+from dsre.mentions.finder import Finder
+from dsre.mentions.graph import KnownGraph
+from dsre.mentions.taggers import HubTagger, Tagged, Tagger, spacy_tagger
+from dsre.records import Triple
+from kg_alignment import sentences
+from kg_alignment.corpus import MOST_CHARACTERS, MOST_NAMES
+from kg_alignment.mentions import UNLINKED, Linked
+from sure_model.model import SureModel
+
+_SENTENCES_AT_ONCE = {"cpu": 128, "mps": 512, "cuda": 2048}
+
+
+class MentionOptions(TypedDict, total=False):
+    """Where mentions come from. `dsre extract --help` describes these."""
+
+    tagger: PathArg | None
+    spacy_model: PathArg | None
+    kg: Paths | None
+
+
+class Given(NamedTuple):
+    document: Document  # its `id` is what its triples will name
+    entities: list[Tagged] | None = None  # if it was tagged already
+
+
+class _Sentence(NamedTuple):
+    document: str
+    start: int
+    text: str
+    linked: list[Linked]
+    tagged: list[Tagged] | None
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise DsreError("threshold", f"{threshold} is out of range.", "Give one from 0 to 1.")
+
+
+class Extractor:
+    def __init__(self, sure: SureModel, options: MentionOptions) -> None:
+        if options.get("tagger") and options.get("spacy_model"):
+            raise DsreError(None, "Both a tagger and a spaCy model are named.", "Leave one out.")
+        self._sure, self._options, self._finder = sure, options, Finder(sure.schema)
+        self._relations = cache(self._allowed)
+        self.counts: Counter[str] = Counter()
+        kg = options.get("kg")
+        self._graph = KnownGraph(kg, sure.schema) if kg else None
+        if not kg and (lacking := self._finder.unfindable()):
+            log.warning(
+                f"The usual taggers find no mention of the type {', '.join(lacking)}. Add --kg, or"
+                " give the type `tags` or `words` in the schema and name that with --schema."
+            )
+
+    @cached_property
+    def tagger(self) -> Tagger:
+        if name := self._options.get("spacy_model"):
+            return spacy_tagger(str(name))
+        return HubTagger(str(self._options.get("tagger") or TAGGER))
+
+    def triples(self, documents: Iterable[Given], threshold: float) -> Iterator[Triple]:
+        """In the order of the text, a batch of sentences at a time."""
+        check_threshold(threshold)
+        stream = (sentence for given in documents for sentence in self._sentences(*given))
+        while batch := list(islice(stream, _SENTENCES_AT_ONCE[self._sure.device.type])):
+            untagged = [sentence.text for sentence in batch if sentence.tagged is None]
+            tags = iter(self.tagger(untagged) if untagged else ())
+            pairs = [
+                (sentence, *pair)
+                for sentence in batch
+                for pair in self._pairs(
+                    sentence, next(tags) if sentence.tagged is None else sentence.tagged
+                )
+            ]
+            yield from self._scored(pairs, threshold)
+
+    def _sentences(self, document: Document, entities: list[Tagged] | None) -> Iterator[_Sentence]:
+        name, offset = str(document.id), document.start
+        self.counts["documents"] += not offset
+        document = as_prose(document) if document.wikitext else document
+        links = self._graph.links(document) if self._graph else {}
+        starts = [entity.start for entity in entities or ()]
+        for start, end in sentences.split(document.text):
+            self.counts["sentences"] += 1
+            if end - start > MOST_CHARACTERS:
+                self.counts["too_long"] += 1
+                continue
+            tagged = entities and [
+                Tagged(first - start, last - start, tag)
+                for first, last, tag in entities[
+                    bisect_left(starts, start) : bisect_left(starts, end)
+                ]
+                if last <= end
+            ]
+            text = document.text[start:end]
+            yield _Sentence(name, offset + start, text, links.get(start, []), tagged)
+
+    def _pairs(self, sentence: _Sentence, tagged: list[Tagged]) -> list[tuple[Linked, Linked]]:
+        """For two names that a sentence repeats, the two mentions nearest each other."""
+        text = sentence.text
+        mentions = self._finder.mentions(text, tagged, sentence.linked)
+        if len(mentions) > MOST_NAMES:
+            self.counts["too_long"] += 1
+            return []
+        closest: dict[tuple[str, str], tuple[Linked, Linked]] = {}
+        for subj, obj in sorted(
+            permutations(mentions, 2), key=lambda p: abs(p[0].end - p[1].start)
+        ):
+            names = text[subj.start : subj.end], text[obj.start : obj.end]
+            if self._relations(subj.type, obj.type).any() and not _are_one(subj, obj, *names):
+                closest.setdefault(names, (subj, obj))
+        return sorted(closest.values(), key=lambda pair: (pair[0].start, pair[1].start))
+
+    def _allowed(self, subj_type: str, obj_type: str) -> np.ndarray:
+        """[label]. In gold rows MISC may be anything, but in raw text it is mostly nothing."""
+        schema = self._sure.schema
+
+        def fits(name: str, named: tuple[str, ...]) -> bool:
+            return not named or not {name, *schema.types[name].covers}.isdisjoint(named)
+
+        return np.array(
+            [
+                label != schema.no_relation
+                and fits(subj_type, r.subject)
+                and fits(obj_type, r.object)
+                for label, r in schema.relations.items()
+            ]
+        )
+
+    def _scored(
+        self, pairs: Sequence[tuple[_Sentence, Linked, Linked]], threshold: float
+    ) -> Iterator[Triple]:
+        schema, graph = self._sure.schema, self._graph
+        rows = [
+            Instance(
+                sentence.document,
+                sentence.text,
+                *(Mention(m.start, m.end, m.type if schema.types else None) for m in pair),
+            )
+            for sentence, *pair in pairs
+        ]
+        self.counts["pairs"] += len(rows)
+        scores = self._sure.score(rows, quiet=True).probabilities
+        for (sentence, subj, obj), row, row_scores in zip(pairs, rows, scores, strict=True):
+            row_scores = row_scores * self._relations(subj.type, obj.type)
+            relation, score = schema.labels[row_scores.argmax()], float(row_scores.max())
+            if score and score >= threshold:
+                self.counts["triples"] += 1
+                yield Triple(
+                    *(row.subject, relation, row.object, round(score, 4)),
+                    *(sentence.text, sentence.document, sentence.start),
+                    *(subj.start, subj.end, obj.start, obj.end, subj.type, obj.type),
+                    subj_id=graph.id_of(subj) if graph else None,
+                    obj_id=graph.id_of(obj) if graph else None,
+                    in_graph=graph.has(subj, relation, obj) if graph else None,
+                )
+
+
+def _are_one(subj: Linked, obj: Linked, subject: str, other: str) -> bool:
+    """A name and its repetition, its surname or its pronoun are in no relation."""
+    if "pronoun" in (subj.way, obj.way):
+        return subj.target == obj.target != UNLINKED
+    short, long = sorted((subject, other), key=len)
+    return short == long or (subj.type == obj.type and long.endswith(f" {short}"))

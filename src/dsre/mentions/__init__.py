@@ -1,0 +1,1 @@
+"""Finding and typing the mentions of raw text."""

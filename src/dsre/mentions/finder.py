@@ -1,0 +1,101 @@
+"""A sentence's mentions with a schema's types: from a tagger, a graph, word lists and patterns."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from corpora.schema import Schema
+from dsre.mentions.places import place_tag
+from dsre.mentions.taggers import Tagged
+from kg_alignment import literals
+from kg_alignment.demonyms import countries_by_demonym
+from kg_alignment.mentions import UNLINKED, Linked, is_free
+
+_SPELLED_OUT = {"PER": "PERSON", "ORG": "ORGANIZATION", "LOC": "LOCATION", "GPE": "LOCATION"}
+_PLACES = ("LOCATION", "CITY", "STATE_OR_PROVINCE", "COUNTRY")
+_WORDS = Path(__file__).with_name("words.toml")
+
+
+class Finder:
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._of_kind = {kind.kind: name for name, kind in reversed(schema.types.items())}
+        self._of_tag = {name.upper(): name for name in schema.types}
+        if "person" in self._of_kind:
+            self._of_tag.setdefault("PERSON", self._of_kind["person"])
+        if place := next((self._of_tag[tag] for tag in _PLACES if tag in self._of_tag), None):
+            self._of_tag.setdefault("LOCATION", place)
+        self._of_tag |= {
+            _spelled_out(tag): name for name, kind in schema.types.items() for tag in kind.tags
+        }
+        lists = tomllib.loads(_WORDS.read_text("utf-8"))
+        if "demonym" in self._of_kind:
+            lists[self._of_kind["demonym"]] = list(countries_by_demonym())
+        self._of_word = {
+            spelling: name
+            for name, kind in schema.types.items()
+            for word in (*lists.get(name, ()), *kind.words)
+            for spelling in (
+                word,
+                word.title(),
+                word.capitalize(),
+                word.title().replace("Of", "of"),
+            )
+        }
+        longest_first = "|".join(map(re.escape, sorted(self._of_word, key=len, reverse=True)))
+        self._words = re.compile(rf"(?<!\w)(?:{longest_first or '(?!)'})(?!\w|-[a-z])")
+
+    def mentions(
+        self, text: str, tagged: Sequence[Tagged], linked: Sequence[Linked]
+    ) -> list[Linked]:
+        """What the graph has linked comes first, unless it is a piece of a tagged name."""
+        found = [m for m in linked if not any(_is_piece(m, name) for name in tagged)]
+        others = []
+        for start, end, tag in tagged:
+            name, tag = text[start:end], _spelled_out(tag)
+            if tag not in ("PERSON", "LOCATION") and not self._words.sub("", name).strip(" -"):
+                continue  # such as "Irish-American", which the lists know more about
+            is_literal = tag in ("DATE", "CARDINAL")  # spaCy's take in "last year" and "one"
+            if not is_literal and is_free(start, end, found):
+                kind = self._type_of(name, tag)
+                (found if kind else others).append(Linked(start, end, kind, UNLINKED, "tagger"))
+        for mention in self._by_rule(text):
+            if is_free(mention.start, mention.end, found + others):
+                found.append(mention)
+        return sorted(found, key=lambda mention: mention.start)
+
+    def _type_of(self, name: str, tag: str) -> str:
+        """Empty if the schema has no type for it. A schema with no types takes any."""
+        if not self._schema.types:
+            return tag
+        finer = self._of_tag.get(place_tag(name)) if tag == "LOCATION" else None
+        return finer or self._of_tag.get(tag, "")
+
+    def _by_rule(self, text: str) -> Iterator[Linked]:
+        for kind in literals.LITERAL_KINDS:
+            if name := self._of_kind.get(kind):
+                for start, end, value in literals.find(kind, text):
+                    yield Linked(start, end, name, value, "literal")
+        for word in self._words.finditer(text):
+            yield Linked(*word.span(), self._of_word[word[0]], UNLINKED, "tagger")
+
+    def unfindable(self) -> list[str]:
+        """The types that nothing here can yield, and that some relation cannot do without."""
+        usual = (*_SPELLED_OUT.values(), *_PLACES, "MISC")
+        found = {
+            *self._of_word.values(),
+            *(name for tag, name in self._of_tag.items() if tag in usual or tag != name.upper()),
+            *(self._of_kind.get(kind) for kind in literals.LITERAL_KINDS),
+        }
+        sides = [side for r in self._schema.relations.values() for side in (r.subject, r.object)]
+        return sorted({name for side in sides if found.isdisjoint(side) for name in side})
+
+
+def _spelled_out(tag: str) -> str:
+    return _SPELLED_OUT.get(tag.upper(), tag.upper())
+
+
+def _is_piece(mention: Linked, name: Tagged) -> bool:
+    is_inside = name.start <= mention.start and mention.end <= name.end
+    return is_inside and mention.end - mention.start < name.end - name.start - 1

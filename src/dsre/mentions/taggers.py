@@ -1,0 +1,94 @@
+"""Named-entity taggers: a Hugging Face model, or the user's spaCy pipeline."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+
+from corpora.errors import DsreError
+from kg_alignment.boundaries import with_closing_stop
+from kg_alignment.tagger import load_tagger
+from sure_model import folder, hardware
+
+_FIX = "Give the folder or hub name of a token classifier with labels such as B-PER and I-PER."
+_MOST_TOKENS = 512
+_BATCH_ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
+
+
+class Tagged(NamedTuple):
+    start: int
+    end: int
+    tag: str
+
+
+Tagger = Callable[[Sequence[str]], list[list[Tagged]]]
+
+
+def entities_of(doc: Any) -> list[Tagged]:
+    """Of a spaCy `Doc`."""
+    return [Tagged(entity.start_char, entity.end_char, entity.label_) for entity in doc.ents]
+
+
+def spacy_tagger(name: str) -> Tagger:
+    pipeline = load_tagger(name)
+    return lambda sentences: [entities_of(doc) for doc in pipeline.pipe(sentences)]
+
+
+class HubTagger:
+    def __init__(self, name: str) -> None:
+        self._device = hardware.best_device()
+        with folder.explained_loading(name, _FIX):
+            self._labels = transformers.AutoConfig.from_pretrained(
+                name, trust_remote_code=False
+            ).id2label
+            if "O" not in self._labels.values():
+                raise DsreError(name, "this model is no tagger: it lacks the label O.", _FIX)
+            self._tokenizer, self._network = folder.read_classifier(
+                name, transformers.AutoModelForTokenClassification, self._device
+            )
+
+    @torch.no_grad()
+    def __call__(self, sentences: Sequence[str]) -> list[list[Tagged]]:
+        order = sorted(range(len(sentences)), key=lambda row: len(sentences[row]))
+        size, found = _BATCH_ROWS[self._device.type], {}
+        for rows in (order[start : start + size] for start in range(0, len(order), size)):
+            inputs = self._tokenizer(
+                [sentences[row] for row in rows],
+                padding=True,
+                truncation=True,
+                max_length=_MOST_TOKENS,
+                return_tensors="pt",
+            )
+            chosen = self._network(**inputs.to(self._device)).logits.argmax(-1).tolist()
+            for row, encoding, labels in zip(rows, inputs.encodings, chosen, strict=True):
+                found[row] = _names(sentences[row], self._words(encoding, labels))
+        return [found[row] for row in range(len(sentences))]
+
+    def _words(self, encoding: Any, labels: list[int]) -> Iterator[Tagged]:
+        """A word has the label of its first piece."""
+        previous = None
+        for word, label in zip(encoding.word_ids, labels, strict=True):
+            if word is not None and word != previous:
+                yield Tagged(*encoding.word_to_chars(word), self._labels[label])
+            previous = word
+
+
+def _names(text: str, words: Iterable[Tagged]) -> list[Tagged]:
+    """From words labelled B-PER, I-PER or O to whole names."""
+    names: list[Tagged] = []
+    for start, end, label in words:
+        if label == "O":
+            continue
+        place, tag = (label[0], label[2:]) if label[1:2] == "-" else ("I", label)
+        gap = text[names[-1].end : start] if names and names[-1].tag == tag else None
+        # Taggers often begin anew inside "Jean-Paul" or "O'Neill".
+        if gap is not None and (gap in ("", ".") or (place in "IEL" and gap.isspace())):
+            names[-1] = names[-1]._replace(end=end)
+        else:
+            names.append(Tagged(start, end, tag))
+    return [
+        name._replace(end=with_closing_stop(text, name.start, name.end))
+        for name in names
+        if name.end - name.start > 1 and any(map(str.isalpha, text[name.start : name.end]))
+    ]

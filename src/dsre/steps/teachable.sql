@@ -1,0 +1,23 @@
+-- The rows that pretraining may draw, as the view `candidates`. Needs the table `excluded` and the
+-- variable weighted.
+
+CREATE TEMP MACRO letters(text) AS regexp_replace(lower(text), '-[lr][rsc]b-|[^\pL\pN]', '', 'g');
+
+-- The instances that share a sentence, or a pair of names, with an excluded gold row.
+CREATE TEMP TABLE leaks AS
+SELECT instance FROM instances JOIN sentences USING (sentence)
+WHERE (SELECT count(*) FROM excluded) > 0 AND (
+    letters(text) IN (SELECT letters(text) FROM excluded)
+    OR letters(text[subj_start + 1:subj_end]) || ' ' || letters(text[obj_start + 1:obj_end]) IN (
+        SELECT unnest([letters(subject) || ' ' || letters(object), letters(object) || ' ' || letters(subject)])
+        FROM excluded
+    )
+);
+
+-- An entity pair that leaks under one wording is left out under all.
+CREATE TEMP VIEW candidates AS
+SELECT instance, id, relation, subj_id, obj_id, subj_type, obj_type,
+    if(getvariable('weighted'), weights.weight, 1) AS weight
+FROM instances LEFT JOIN weights USING (instance)
+ANTI JOIN leaks USING (instance)
+ANTI JOIN (FROM instances SEMI JOIN leaks USING (instance)) USING (subj_id, obj_id);
