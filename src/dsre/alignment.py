@@ -158,7 +158,6 @@ def _store(
         counts["labels/repeated_sentence"] = counts["labels"] - fresh
         counts["labels/negative_not_drawn"] = fresh - positives - negatives
         counts = Counter({k: n for k, n in counts.items() if n and k.partition("/")[0] in _FUNNEL})
-        database.run_step(db, "bags")
         if positives:
             database.record_run(db, "align", inputs, settings, counts)
     return Alignment(path, positives, negatives, relations, dict(counts))

@@ -123,9 +123,13 @@ def next_run(db: Connection) -> int:
 def record_run(
     db: Connection, command: str, inputs: object, settings: object, counts: Mapping[str, int]
 ) -> None:
-    """A count is named "stage" for a total, and "stage/reason" for what was dropped."""
+    """End a command that changed the rows or their weights.
+
+    A count is named "stage" for a total, and "stage/reason" for what was dropped.
+    """
     from importlib.metadata import version  # slow to import, and `dsre sql` must be quick
 
+    run_step(db, "bags")
     run, now = next_run(db), datetime.now(UTC).replace(tzinfo=None)
     described = [json.dumps(part, default=str) for part in (inputs, settings)]
     db.execute(

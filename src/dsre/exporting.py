@@ -136,7 +136,7 @@ def _filter(db: database.Connection, where: str | None) -> None:
     db.execute(
         """CREATE TEMP VIEW candidates AS
         SELECT instance, id, relation, subj_id, obj_id, subj_type, obj_type,
-            greatest(coalesce(weight, 1), 1e-9) AS weight
+            greatest(coalesce(weight, 1), 1e-9) AS weight, likely_noisy IS NOT TRUE AS trusted
         FROM chosen JOIN instances USING (instance) LEFT JOIN weights USING (instance)"""
     )
 

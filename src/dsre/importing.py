@@ -51,7 +51,6 @@ def import_(
         stored_rows.write_temporary(connection, "new_rows", progress("Importing", None, over=rows))
         run = database.next_run(connection)
         database.run_step(connection, "load_import", run=run)
-        database.run_step(connection, "bags")
         read, added, relations = database.first_row(
             connection,
             """SELECT (SELECT count(*) FROM new_rows), count(*), count(DISTINCT relation)

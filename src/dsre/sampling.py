@@ -19,8 +19,8 @@ _GROUP_ROWS = 4096
 _COARSENED_SHARE = 0.15
 _SHUFFLED = """
 SELECT row_number() OVER (ORDER BY chance(id, 'order'), instance) - 1 AS position, id, text,
-    subj_start, subj_end, subj_type, obj_start, obj_end, obj_type, taken.relation
-FROM taken JOIN instances USING (instance) JOIN sentences USING (sentence) ORDER BY position"""
+    subj_start, subj_end, subj_type, obj_start, obj_end, obj_type, lessons.relation, weight
+FROM lessons JOIN instances USING (instance) JOIN sentences USING (sentence) ORDER BY position"""
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ def weigh(
             evidence, opinions, sampled = sure.weigh(
                 connection, evidence, gold_rows, limit, seed, plain
             )
-        _store(connection, evidence, opinions, sampled, method)
+        _store(connection, evidence, opinions, sampled, method, str(schema.no_relation))
         settings = {"probe": probe, "method": method, "epochs": epochs, "seed": seed}
         models = {"model": model, "judge": judge, "limit": limit} if sure else {}
         database.record_run(connection, "weigh", {"gold": gold}, {**settings, **models}, {})
@@ -118,6 +118,7 @@ def _store(
     opinions: np.ndarray,
     sampled: np.ndarray,
     method: WeighingMethod,
+    no_relation: str,
 ) -> None:
     db.execute("DELETE FROM epoch_records; DELETE FROM weights")
     for epoch, margins in enumerate(evidence.margins, 1):
@@ -126,12 +127,13 @@ def _store(
     columns = {
         "instance": evidence.instances,
         "log_odds": evidence.log_odds.clip(-20, 20),
+        "rival_label": evidence.rivals,
+        "rival_log_odds": evidence.rival_log_odds.clip(-20, 20),
         "opinion": pa.array(opinions, from_pandas=True),
         "probe": pa.array(["fast", "sure"]).take(sampled.astype(np.int8)),
     }
     db.register("evidence", pa.table(columns))
-    database.run_step(db, "weights", method=method)
-    database.run_step(db, "bags")
+    database.run_step(db, "weights", method=method, no_relation=no_relation)
 
 
 def needs_weighing(db: PathArg) -> bool:

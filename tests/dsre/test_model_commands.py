@@ -165,3 +165,13 @@ def test_the_demo_runs_every_stage_and_leaves_its_files(run, refusal, base_model
     assert [stage["command"] for stage in stages] == ["pretrain", "finetune"]
     assert run("demo", "here").stdout == result.stdout
     assert "not a demo" in refusal("demo", "here/gold")
+
+
+def test_reweighting_equals_repeating_the_negatives(run, trained_model):
+    rows = json.loads(TEST.read_text())
+    negatives = [row for row in rows if row["relation"] == "no_relation"]
+    tripled = made.write_array("tripled.json", rows + 2 * negatives)
+    share = 3 * len(negatives) / (len(rows) + 2 * len(negatives))
+    result = scores(run, trained_model, TEST, "--negative-share", share)
+    assert result["reweighted_f1"] == pytest.approx(scores(run, trained_model, tripled)["micro_f1"])
+    assert result["reweighted_f1"] < result["micro_f1"]

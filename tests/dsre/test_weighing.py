@@ -97,7 +97,7 @@ def test_the_sample_is_seeded_balanced_and_prefers_good_rows(sample_db):
     quality = {row["id"]: row["quality"] for row in dsre.sql(sample_db, "from silver").to_pylist()}
     rows, plain = draw(sample_db), draw(sample_db, weighted=False)
     assert rows == draw(sample_db) != draw(sample_db, seed=1)
-    assert Counter(row.relation for row in rows) == Counter(row.relation for row in plain)
+    assert {row.relation for row in rows} == {row.relation for row in plain}
     assert (len(rows), sum(row.relation == "no_relation" for row in rows)) == (200, 50)
     assert {row.weight for row in plain} == {1}
     assert sum(row.weight for row in rows) == pytest.approx(200, abs=0.01)
@@ -164,3 +164,17 @@ def test_a_false_negative_is_noise_too():
     dsre.weigh(db)
     noisy = dsre.sql(db, "select id from silver where relation = 'no_relation' and likely_noisy")
     assert noisy[0].to_pylist() == ["a"]
+
+
+def test_a_negative_that_states_a_relation_is_taught_as_that():
+    db = aligned_births(120)
+    made.write_lines("missed.jsonl", [made.tacred("no_relation")])
+    dsre.import_(db, "missed.jsonl")
+    dsre.weigh(db)
+    query = "select id, relation, likelier_relation from silver where likelier_relation notnull"
+    assert [tuple(row.values()) for row in dsre.sql(db, query).to_pylist()] == [
+        ("a", "no_relation", "per:city_of_birth")
+    ]
+    for weighted, label in ((True, "per:city_of_birth"), (False, "no_relation")):
+        rows = draw(db, 10_000, 0.9, weighted)
+        assert [row.relation for row in rows if row.id == "a"] == [label]

@@ -87,15 +87,11 @@ def gather(
     kinds = np.bincount(np.unique(groups * len(schema.labels) + labels) // len(schema.labels))
     margin, contrast = leads * (kinds[groups[:size]] > 1)
     labels, rivals = labels[:size], epoch.rivals[:size]
-    return Evidence(
-        positions[:size],
-        labels,
-        rivals,
-        margins,
-        _log_odds(schema, features, labels, margin, contrast),
-        _log_odds(schema, features, rivals, -margin, contrast - margin),
-        features.matrix,
-    )
+    own = _log_odds(schema, features, labels, margin, contrast)
+    rival = _log_odds(schema, features, rivals, -margin, contrast - margin)
+    # No relation is only as likely as its rival is not, so a cue tells against it too.
+    own = np.where(labels == lesson.negative, np.minimum(own, -rival), own)
+    return Evidence(positions[:size], labels, rivals, margins, own, rival, features.matrix)
 
 
 def _log_odds(

@@ -96,7 +96,9 @@ class SureProbe:
         all_opinions = np.full(len(log_odds), np.nan)
         all_opinions[places] = opinions
         sampled = np.isin(np.arange(len(log_odds)), places)
-        return Verdict(fast._replace(margins=margins, log_odds=log_odds), all_opinions, sampled)
+        rival = np.where(fast.labels == self._negative, -log_odds, fast.rival_log_odds)
+        evidence = fast._replace(margins=margins, log_odds=log_odds, rival_log_odds=rival)
+        return Verdict(evidence, all_opinions, sampled)
 
     def _opinions(self, rows: list[Instance], labels: np.ndarray, others: np.ndarray) -> np.ndarray:
         opinions, names = np.full(len(rows), np.nan), self._schema.labels

@@ -85,6 +85,7 @@ CREATE TABLE weights (
     likely_noisy BOOLEAN NOT NULL, -- Whether quality is below one half
     probe VARCHAR NOT NULL, -- fast or sure: whose epochs the row's records are
     opinion FLOAT, -- The judge's log odds that the label is right; null if it was not asked
+    likelier_relation VARCHAR, -- The relation that the sentence most likely states in the label's place; mostly null
     wording VARCHAR -- The words between the two, with other names as … and numbers as 0; null past 60 characters
 );
 
@@ -105,7 +106,7 @@ SELECT instance, id, document, text,
     text[subj_start + 1:subj_end] AS subject, -- The subject as written
     text[obj_start + 1:obj_end] AS object, -- The object as written
     subj_start, subj_end, obj_start, obj_end, subj_id, obj_id, subj_type, obj_type,
-    subj_link, obj_link, relation, property, learned_epoch, quality, weight, likely_noisy
+    subj_link, obj_link, relation, property, likelier_relation, learned_epoch, quality, weight, likely_noisy
 FROM instances JOIN sentences USING (sentence) LEFT JOIN weights USING (instance);
 
 -- One row per relation, the noisiest first.

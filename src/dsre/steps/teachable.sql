@@ -14,10 +14,16 @@ WHERE (SELECT count(*) FROM excluded) > 0 AND (
     )
 );
 
+-- One row per instance, with the label that it is taught with. A new label is wrong more often than
+-- a good row's own, so it weighs less.
+CREATE TEMP VIEW taught AS
+SELECT instances.* REPLACE (coalesce(likelier_relation, relation) AS relation),
+    if(likelier_relation IS NULL, coalesce(weight, 1), 0.2) AS weight,
+    likely_noisy IS NOT TRUE OR likelier_relation IS NOT NULL AS trusted
+FROM instances LEFT JOIN (FROM weights WHERE getvariable('weighted')) USING (instance);
+
 -- An entity pair that leaks under one wording is left out under all.
 CREATE TEMP VIEW candidates AS
-SELECT instance, id, relation, subj_id, obj_id, subj_type, obj_type,
-    if(getvariable('weighted'), weights.weight, 1) AS weight
-FROM instances LEFT JOIN weights USING (instance)
+FROM taught
 ANTI JOIN leaks USING (instance)
 ANTI JOIN (FROM instances SEMI JOIN leaks USING (instance)) USING (subj_id, obj_id);
