@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: install demo test lint gpu-check tacred
+.PHONY: install demo test lint wheel-check gpu-check tacred
 
 install: $(READY)
 
@@ -18,6 +18,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel-check: $(READY)
+	sh scripts/check-wheel.sh $(BIN)/python
 
 # Uses the Python that it is given, and needs neither duckdb, spaCy nor the hub.
 gpu-check: GPU_PYTHON = PYTHONPATH=src $(or $(wildcard $(BIN)/python),$(PYTHON))

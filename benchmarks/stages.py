@@ -17,6 +17,7 @@ from benchmarks.common import dsre_command
 SEEDS = [0, 100, 500]
 DEV_ROWS, TACRED_NEGATIVE_SHARE = 200, 0.81
 SILVER = {"Silver": ["--unweighted"], "Weighted silver": []}
+STARTS = [*SILVER, "Gold only", "RoBERTa"]
 # With no silver to start from, these did best on dev.
 GOLD_ONLY = ["--style", "verbalize", "--freeze", "nothing"]
 
@@ -89,6 +90,7 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
     parser.add_argument("--gold-rows", type=int, nargs="+", default=[0, 200, 1000])
+    parser.add_argument("--starts", nargs="+", choices=STARTS, default=STARTS)
     parser.add_argument("--score-on", choices=["test", "dev"], default="test")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
@@ -97,7 +99,7 @@ def main():
     print("|---|---|---|---|---|---|---|")
     for gold_rows in options.gold_rows:
         seeds = options.seeds[: 1 if gold_rows > 200 else None]
-        for start in [*SILVER, "Gold only", "RoBERTa"] if gold_rows else SILVER:
+        for start in [start for start in options.starts if gold_rows or start in SILVER]:
             results = [runs.result(start, gold_rows, seed) for seed in seeds]
             plain, reweighted, seen = (
                 [result[key] for result in results]
