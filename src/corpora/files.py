@@ -97,13 +97,17 @@ def bytes_read(path: Path) -> int:
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """Lines end in LF, CRLF or CR."""
+    number = 0
     with open_bytes(path) as stream:
-        for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES), b""), 1):
-            if len(line) == MAX_LINE_BYTES:
+        while part := stream.readline(MAX_LINE_BYTES):
+            if len(part) == MAX_LINE_BYTES:
                 raise DsreError(
-                    f"{path}:{number}", "this line is over 1 GiB.", "Write one record a line."
+                    f"{path}:{number + 1}", "this line is over 1 GiB.", "Write one record a line."
                 )
-            yield number, line.removeprefix(codecs.BOM_UTF8) if number == 1 else line
+            for line in (part if number else part.removeprefix(codecs.BOM_UTF8)).splitlines(True):
+                number += 1
+                yield number, line
 
 
 def text_lines(path: Path) -> Iterator[tuple[int, str]]:

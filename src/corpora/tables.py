@@ -36,7 +36,7 @@ def find_columns(cells: list[str], headings: Headings) -> dict[str, int]:
 def find_header(path: Path, headings: Headings, required: set[str]) -> Header | None:
     for number, line in islice(text_lines(path), _LINES_SEARCHED):
         for separator in sorted(",;\t|", key=line.count, reverse=True):
-            cells = next(csv.reader([line[:10_000].replace("\r", " ")], delimiter=separator), [])
+            cells = next(csv.reader([line[:10_000]], delimiter=separator), [])
             if required <= (columns := find_columns(cells, headings)).keys():
                 return Header(number, separator, len(cells), columns)
     return None

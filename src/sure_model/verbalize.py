@@ -47,7 +47,7 @@ def _marked(row: Instance, *tags: tuple[str, str]) -> str:
 
 def as_format(template: str) -> str:
     """The template for `str.format(subject, object)`. Braces in either stay text."""
-    escaped = template.replace("{", "{{").replace("}", "}}")
+    escaped = " ".join(template.split()).replace("{", "{{").replace("}", "}}")
     return escaped.replace("{{subj}}", "{0}").replace("{{obj}}", "{1}")
 
 

@@ -34,6 +34,11 @@ def test_tables_as_spreadsheets_save_them(name, separator):
     assert read(name) == DOCUMENTS
 
 
+def test_a_table_whose_lines_end_in_carriage_returns():
+    Path("a.csv").write_bytes(b'title,text\rAda,"One.\rTwo."\rBob,Three.\r')
+    assert read("a.csv") == [("Ada", "One.\nTwo."), ("Bob", "Three.")]
+
+
 def test_quotes_in_a_bare_tsv_are_text():
     Path("a.tsv").write_text('title\ttext\nA\t"Go," she said.\nB\t"Open\nC\tEnd.\n')
     assert read("a.tsv") == [("A", '"Go," she said.'), ("B", '"Open'), ("C", "End.")]

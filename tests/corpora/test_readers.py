@@ -35,9 +35,10 @@ FORMATS = {
     [
         str.encode,
         lambda s: f"\n{s}\n\n".replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda s: f"{s}\n\n".replace("\n", "\r").encode(),
         lambda s: gzip.compress(s.encode()),
     ],
-    ids=["plain", "windows", "gzip"],
+    ids=["plain", "windows", "mac", "gzip"],
 )
 def test_each_format_is_recognised_however_it_was_saved(name, saved):
     Path("rows").write_bytes(saved(FORMATS[name]))
@@ -54,6 +55,16 @@ def test_an_inclusive_end_in_opennre_is_named():
     made.write_lines("rows", [OPENNRE | {"h": {"name": "Zoë 😀 Byron", "pos": [0, 2]}}])
     with pytest.raises(DsreError, match="exclusive"):
         read_instances("rows")
+
+
+@pytest.mark.parametrize("pos", [[16, 23], [19, 24], [4, 9], [15, 20]])
+def test_offsets_that_count_in_another_way_are_named(pos):
+    text = "Zoë 😀 Byron saw London town."
+    row = {"text": text, "h": {"pos": [0, 3]}, "t": {"name": "London", "pos": [16, 22]}}
+    assert read_instances(made.write_lines("rows", [row]))[0].object == "London"
+    row["t"]["pos"] = [pos[0] + 1, pos[1] + 1]
+    with pytest.raises(DsreError, match="rows:1: the object is named 'London', but its span"):
+        read_instances(made.write_lines("rows", [row]))
 
 
 def test_labels_and_types_take_the_schemas_spelling():

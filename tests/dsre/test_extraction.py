@@ -93,6 +93,7 @@ def test_types_come_from_lists_patterns_and_the_schema():
         *[("54", "NUMBER"), ("Texas", "STATE_OR_PROVINCE"), ("U.S.", "COUNTRY")],
         ("May 2001", "DATE"),
     ]
+    assert found(tacred, "prime\xa0minister") == [("prime\xa0minister", "TITLE")]
     assert found(tacred, "Georgia", LOC="Georgia") == [("Georgia", "LOCATION")]
     own = {"FILM": EntityType(tags=("misc",)), "GENRE": EntityType(words=("film noir",))}
     assert found(

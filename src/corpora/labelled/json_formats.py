@@ -1,5 +1,6 @@
 """TACRED, OpenNRE, FewRel, and rows with the columns of `silver`."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -106,6 +107,8 @@ def _flat(row: FlatRow, index: str | int, place: str) -> Instance:
 
 
 def _opennre(row: _OpenNreRow, index: str | int, place: str) -> Instance:
+    if row.text is None and not row.token:
+        raise DsreError(place, "this row has neither `token` nor `text`.", _OPENNRE)
     text, starts = laid_out(row.token) if row.text is None else (row.text, [])
 
     def located(entity: _OpenNreEntity, role: str) -> Mention:
@@ -121,16 +124,26 @@ def _opennre(row: _OpenNreRow, index: str | int, place: str) -> Instance:
 
 
 def _check_name(name: str | None, text: str, found: Mention, role: str, place: str) -> None:
-    """Refuse a span that stops short of the name that it begins: its end was meant inclusively.
+    """Refuse a span that misses a name which the text has: its offsets count in another way.
 
     Other differences pass, since `name` may be the graph's label and not the text's wording.
     """
-    given, spanned = fingerprint(name or ""), fingerprint(text[found.start : found.end])
-    if len(given) > len(spanned) and fingerprint(text[found.start :]).startswith(given):
+    start, end = found.start, found.end
+    given, spanned = fingerprint(name or ""), fingerprint(text[start:end])
+    if not name or given == spanned:
+        return
+    stops_short = len(given) > len(spanned) and fingerprint(text[start:]).startswith(given)
+    cuts_a_word = any(at and text[at - 1 : at + 1].isalnum() for at in {start, end} - {len(text)})
+    is_shifted = any(
+        at.start() < start < at.end() < end or start < at.start() < end < at.end()
+        for at in re.finditer(re.escape(name), text)
+    )
+    if stops_short or is_shifted or (cuts_a_word and name in text):
         raise DsreError(
             place,
-            f"the {role} is named {name!r}, but its span holds {text[found.start : found.end]!r}.",
-            "The end of `pos` is exclusive: it is one past the name.",
+            f"the {role} is named {name!r}, but its span holds {text[start:end]!r}.",
+            "`pos` counts from 0, and its end is exclusive. It counts tokens, or with `text`"
+            " characters: not bytes, and an emoji as one.",
         )
 
 

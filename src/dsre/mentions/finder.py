@@ -50,6 +50,7 @@ class Finder:
         self, text: str, tagged: Sequence[Tagged], linked: Sequence[Linked]
     ) -> list[Linked]:
         """What the graph has linked comes first, unless it is a piece of a tagged name."""
+        text = re.sub(r"\s", " ", text)  # such as no-break spaces; offsets stay the same
         found = [m for m in linked if not any(_is_piece(m, name) for name in tagged)]
         others = []
         for start, end, tag in tagged:
