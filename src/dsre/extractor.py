@@ -147,14 +147,11 @@ class Extractor:
         self, pairs: Sequence[tuple[_Sentence, Linked, Linked]], threshold: float
     ) -> Iterator[Triple]:
         schema, graph = self._sure.schema, self._graph
-        rows = [
-            Instance(
-                sentence.document,
-                sentence.text,
-                *(Mention(m.start, m.end, m.type if schema.types else None) for m in pair),
-            )
-            for sentence, *pair in pairs
-        ]
+
+        def plain(mention: Linked) -> Mention:
+            return Mention(mention.start, mention.end, mention.type if schema.types else None)
+
+        rows = [Instance(s.document, s.text, plain(subj), plain(obj)) for s, subj, obj in pairs]
         self.counts["pairs"] += len(rows)
         scores = self._sure.score(rows, quiet=True).probabilities
         for (sentence, subj, obj), row, row_scores in zip(pairs, rows, scores, strict=True):
@@ -163,9 +160,19 @@ class Extractor:
             if score and score >= threshold:
                 self.counts["triples"] += 1
                 yield Triple(
-                    *(row.subject, relation, row.object, round(score, 4)),
-                    *(sentence.text, sentence.document, sentence.start),
-                    *(subj.start, subj.end, obj.start, obj.end, subj.type, obj.type),
+                    subject=row.subject,
+                    relation=relation,
+                    object=row.object,
+                    score=round(score, 4),
+                    sentence=sentence.text,
+                    document=sentence.document,
+                    sentence_start=sentence.start,
+                    subj_start=subj.start,
+                    subj_end=subj.end,
+                    obj_start=obj.start,
+                    obj_end=obj.end,
+                    subj_type=subj.type,
+                    obj_type=obj.type,
                     subj_id=graph.id_of(subj) if graph else None,
                     obj_id=graph.id_of(obj) if graph else None,
                     in_graph=graph.has(subj, relation, obj) if graph else None,

@@ -20,7 +20,9 @@ _WORDS = Path(__file__).with_name("words.toml")
 class Finder:
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
-        self._of_kind = {kind.kind: name for name, kind in reversed(schema.types.items())}
+        self._of_kind: dict[str, str] = {
+            kind.kind: name for name, kind in reversed(schema.types.items())
+        }
         self._of_tag = {name.upper(): name for name in schema.types}
         if "person" in self._of_kind:
             self._of_tag.setdefault("PERSON", self._of_kind["person"])
@@ -52,7 +54,7 @@ class Finder:
         """What the graph has linked comes first, unless it is a piece of a tagged name."""
         text = re.sub(r"\s", " ", text)  # such as no-break spaces; offsets stay the same
         found = [m for m in linked if not any(_is_piece(m, name) for name in tagged)]
-        others = []
+        others: list[Linked] = []
         for start, end, tag in tagged:
             name, tag = text[start:end], _spelled_out(tag)
             if tag not in ("PERSON", "LOCATION") and not self._words.sub("", name).strip(" -"):

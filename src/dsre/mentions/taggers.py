@@ -70,7 +70,8 @@ class HubTagger:
         previous = None
         for word, label in zip(encoding.word_ids, labels, strict=True):
             if word is not None and word != previous:
-                yield Tagged(*encoding.word_to_chars(word), self._labels[label])
+                start, end = encoding.word_to_chars(word)
+                yield Tagged(start, end, self._labels[label])
             previous = word
 
 

@@ -105,8 +105,9 @@ def _log_odds(
         + _WHERE_CUES_ARE_LISTED * lists_cues[labels]
         + _PER_NAME_BETWEEN * np.log1p(features.names_between[rows])
     )
-    return np.where(
+    log_odds: np.ndarray = np.where(
         labels == schema.labels.index(str(schema.no_relation)),
         _NEGATIVE_START + _PER_MARGIN * 2 * margin,
         _POSITIVE_START + wording + _PER_MARGIN * (margin + contrast),
     )
+    return log_odds
