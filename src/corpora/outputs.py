@@ -3,7 +3,7 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -56,3 +56,11 @@ def check_new_file(path: Path, overwrite: bool) -> None:
         raise DsreError(path, "this is a folder.", "Name a file with -o.")
     if path.exists() and not overwrite:
         raise DsreError(path, "a file is here already.", "Choose another -o, or add --overwrite.")
+
+
+def format_by_suffix(path: Path, formats: Mapping[str, str]) -> str:
+    """Any other suffix is refused, so that a file's name never misstates its content."""
+    if not (found := formats.get(path.suffix.lower())):
+        fix = f"End the name in one of {', '.join(formats)}, or give --format."
+        raise DsreError(path, "this name tells no format that this command writes.", fix)
+    return found

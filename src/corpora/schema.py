@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
@@ -101,22 +101,29 @@ class Schema(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
         known = self.types.get(name)
         return known.word if known and known.word else name.lower().replace("_", " ")
 
-    def allowed(self, subj_type: str | None, obj_type: str | None) -> list[str]:
-        """The labels that the schema allows between mentions of these types."""
+    def allowed(
+        self, subj_type: str | None, obj_type: str | None, strict: bool = False
+    ) -> list[str]:
+        """The labels that the schema allows between mentions of these types.
+
+        `strict` is for raw text, where a rare object, or a type that covers all, is mostly noise.
+        """
+
+        def fits(name: str | None, allowed: tuple[str, ...]) -> bool:
+            if not allowed or name in allowed or name not in self.types:
+                return True
+            covered = self.types[name].covers
+            return any(finer in allowed or (finer == "*" and not strict) for finer in covered)
+
         return [
             label
-            for label, relation in self.relations.items()
+            for label, r in self.relations.items()
             if label == self.no_relation
             or (
-                self._fits(subj_type, relation.subject)
-                and self._fits(obj_type, relation.object + relation.rare_object)
+                fits(subj_type, r.subject)
+                and fits(obj_type, r.object + (() if strict else r.rare_object))
             )
         ]
-
-    def _fits(self, name: str | None, allowed: tuple[str, ...]) -> bool:
-        if not allowed or name in allowed or name not in self.types:
-            return True
-        return any(finer == "*" or finer in allowed for finer in self.types[name].covers)
 
     def templates(self, variant: str | None = None) -> list[str]:
         """Each label's template, from the main set or the named one."""
@@ -170,24 +177,44 @@ def parse_schema(text: str, place: PathArg) -> Schema:
         raise DsreError(place, f"this is not valid TOML: {error}.", layout) from None
     if table.get("format", FORMAT_VERSION) != FORMAT_VERSION:
         raise DsreError(place, f"schema format {table['format']!r} is unknown.", "Upgrade dsre.")
-    section = None
+    mistakes: list[tuple[str, str]] = []
+    for part, kind in (("relations", Relation), ("types", EntityType)):
+        for section, fields in table[part].items() if isinstance(table.get(part), dict) else ():
+            for key, mistake in list(_bad_fields(fields, kind)):
+                mistakes.append((section, f"{section}: {mistake}"))
+                fields.pop(key, None)  # so that the checks below can go on
     try:
-        for key, kind in (("relations", Relation), ("types", EntityType)):
-            for section, fields in table[key].items() if isinstance(table.get(key), dict) else ():  # noqa: B007
-                msgspec.convert(fields, kind)
-        section = None
         schema = msgspec.convert({"name": Path(place).stem} | table, Schema)
+        mistakes += _mistakes(schema)
     except msgspec.ValidationError as error:
-        cause = f"{section}: {error}." if section else f"{error}."
-        raise DsreError(_line_of(section, text, place), cause, layout) from None
-    if mistakes := list(_mistakes(schema)):
+        if not mistakes:
+            raise DsreError(place, f"{error}.", layout) from None
+    if mistakes:
         listed = [f"{_line_of(key, text, place)}: {mistake}" for key, mistake in mistakes]
         raise DsreError(None, "\n".join(listed), "Mend the schema file.")
     return schema
 
 
-def _line_of(key: str | None, text: str, place: PathArg) -> str:
-    found = key and re.search(rf"""^(\[\w+\.)?["']?{re.escape(key)}["']? *[\]=.]""", text, re.M)
+def _bad_fields(fields: object, kind: type[msgspec.Struct]) -> Iterator[tuple[str, str]]:
+    if not isinstance(fields, dict):
+        return
+    known = {field.name: field for field in msgspec.structs.fields(kind)}
+    for key, value in fields.items():
+        if key not in known:
+            yield key, f"the key {key!r} is unknown. {choices(key, known)}"
+        elif key == "kind" and value not in get_args(Kind):
+            yield key, f"the kind {value!r} is unknown. {choices(str(value), get_args(Kind))}"
+        else:
+            try:
+                msgspec.convert(value, known[key].type)
+            except msgspec.ValidationError as error:
+                yield key, f"{key} is of the wrong sort: {error}."
+    for key in (key for key, field in known.items() if field.required and key not in fields):
+        yield key, f"the key {key!r} is missing."
+
+
+def _line_of(key: str, text: str, place: PathArg) -> str:
+    found = re.search(rf"""^(\[\w+\.)?["']?{re.escape(key)}["']? *[\]=.]""", text, re.M)
     return f"{place}:{len(text[: found.start() + 1].splitlines())}" if found else str(place)
 
 
@@ -197,7 +224,14 @@ def _mistakes(schema: Schema) -> Iterator[tuple[str, str]]:
         yield "relations", "a schema needs at least two labels; 'no relation' counts as one."
     if schema.no_relation is not None and schema.no_relation not in schema.relations:
         yield "no_relation", f"{schema.no_relation!r} is not under [relations]. Give it a template."
+    for label in schema.labels if schema.no_relation is None else ():
+        if label.lower() in NO_RELATION_NAMES - {"other"}:
+            yield label, f'{label} would count as a relation. Begin with no_relation = "{label}".'
+    tagged: dict[str, str] = {}
     for name, entity_type in schema.types.items():
+        for tag in entity_type.tags:
+            if (owner := tagged.setdefault(tag.upper(), name)) != name:
+                yield name, f"{owner} and {name} both have the tag {tag!r}. Give it to one."
         for finer in set(entity_type.covers) - {"*", *schema.types}:
             yield name, f"{name} covers the unknown type {finer!r}. {choices(finer, schema.types)}"
     for label, relation in schema.relations.items():

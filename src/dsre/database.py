@@ -47,8 +47,11 @@ def is_duckdb(path: Path) -> bool:
 
 
 @contextmanager
-def opened(path: Path, *, write: bool = False) -> Iterator[Connection]:
-    """An existing database. With `write`, all changes are committed together or not at all."""
+def opened(path: Path, *, write: bool = False, any_tables: bool = False) -> Iterator[Connection]:
+    """An existing database. With `write`, all changes are committed together or not at all.
+
+    With `any_tables` it may be another DuckDB file, such as one that holds only triples.
+    """
     if not path.exists():
         raise DsreError(path, "no such database.", "Check the path, or make one with `dsre align`.")
     not_ours = DsreError(path, "this holds something that is not a dsre database.", _MAKE_ONE)
@@ -58,7 +61,9 @@ def opened(path: Path, *, write: bool = False) -> Iterator[Connection]:
         try:
             [(version,)] = db.execute("SELECT value FROM meta WHERE key = 'format'").fetchall()
         except (duckdb.CatalogException, duckdb.BinderException, ValueError):
-            raise not_ours from None
+            if not any_tables:
+                raise not_ours from None
+            version = str(FORMAT_VERSION)
         if version != str(FORMAT_VERSION):
             raise DsreError(path, f"database format {version} is unknown.", "Upgrade dsre.")
         if write:

@@ -15,7 +15,7 @@ from corpora.errors import DsreError
 from corpora.files import PathArg
 from corpora.labelled import layouts
 from corpora.normalise import normalise
-from corpora.outputs import check_new_file, staged
+from corpora.outputs import check_new_file, format_by_suffix, staged
 from corpora.records import Instance
 from corpora.schema import Schema
 from dsre import database, stored_rows
@@ -23,7 +23,7 @@ from dsre.defaults import SAMPLE_NEGATIVE_SHARE, ExportFormat
 from sure_model.options import DEFAULT_STYLE, check_choice, check_positive, check_seed, check_share
 from sure_model.verbalize import as_format, source_text
 
-_BY_SUFFIX = {".parquet": "parquet", ".jsonl": "opennre", ".txt": "opennre"}
+_BY_SUFFIX = {".json": "tacred", ".parquet": "parquet", ".jsonl": "opennre", ".txt": "opennre"}
 _SIDES = {2: ["train", "test"], 3: ["train", "dev", "test"]}
 _EVERY_ROW = 1 << 40
 
@@ -58,7 +58,7 @@ def export(
 ) -> Export:
     """Write a database's rows for other tools. `where` is a SQL condition on `silver`."""
     path = Path(output)
-    form = format or _BY_SUFFIX.get(path.suffix.lower(), "tacred")
+    form = format or format_by_suffix(path, _BY_SUFFIX)
     _check(form, all, limit, negative_share, seed)
     sides = _sides(path, split)
     numbering = path.with_name(f"{path.stem}.rel2id.json")
@@ -78,8 +78,9 @@ def export(
             no_relation=schema.no_relation or "",
         )
         # A filter for negatives alone leaves no positives to measure their share against.
-        [positives] = database.first_row(connection, "SELECT getvariable('positives')")
-        database.run_step(connection, "exported", capped=not all and positives > 0)
+        if not database.first_row(connection, "SELECT getvariable('positives')")[0]:
+            connection.execute("SET VARIABLE negatives = getvariable('size')")
+        database.run_step(connection, "exported", capped=not all)
         files = {}
         for file, bounds in sides.items():
             rows = connection.sql(

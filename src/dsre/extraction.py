@@ -60,10 +60,9 @@ def extract(
     threshold = options.get("threshold", THRESHOLD)
     check_threshold(threshold)
     with ExitStack() as stack:
-        files = files_under(
-            stack.enter_context(_standard_input()) if str(path) == "-" else path
-            for path in as_paths(paths)
-        )
+        given = as_paths(paths)
+        piped = stack.enter_context(_standard_input()) if Path("-") in given else None
+        files = files_under(piped if piped and path == Path("-") else path for path in given)
         if isinstance(output, str | PathLike):
             output = Path(output)
             if output.resolve() in map(Path.resolve, files):
@@ -78,14 +77,14 @@ def extract(
         )
         sources = {k: v for k, v in options.items() if k in MentionOptions.__annotations__}
         extractor = loaded.extractor(cast(MentionOptions, sources))
-        triples = extractor.triples(_documents(files), threshold)
-        result = write(triples) if write else Table(triples)
+        triples = extractor.triples(_documents(files, piped), threshold)
+        result = write(triples) if write else Table(triples, Triple)
     counts = extractor.counts
     log.info(
         f"Found {counts['triples']:,} triples in {counts['sentences']:,} sentences of"
         f" {counts['documents']:,} documents. {counts['pairs'] - counts['triples']:,} pairs had no"
-        f" relation that scored {threshold:g}, and {counts['too_long']:,} sentences were skipped"
-        " for their length or their number of names."
+        f" relation that scored {threshold:g}. Skipped {counts['too_long']:,} sentences for their"
+        f" length, and {counts['too_many_names']:,} for their number of names."
     )
     return result
 
@@ -106,12 +105,13 @@ def _standard_input() -> Iterator[Path]:
             raise DsreError(place.replace(str(path), _STDIN), cause, fix) from None
 
 
-def _documents(files: list[Path]) -> Iterator[Given]:
+def _documents(files: list[Path], piped: Path | None) -> Iterator[Given]:
     with progress("Extracting", sum(file.stat().st_size for file in files), "B") as bar:
         for file in files:
             done = 0
             for number, document in enumerate(read_documents(file), 1):
-                name = document.id or document.title or f"{file.name}:{number}"
+                name = document.id or document.title or f"{file}:{number}"
+                name = name.replace(str(piped), _STDIN) if file == piped else name
                 yield Given(replace(document, id=name))
                 bar.update(bytes_read(file) - done)
                 done = bytes_read(file)

@@ -8,7 +8,9 @@ from itertools import islice, permutations
 from typing import NamedTuple, TypedDict
 
 import numpy as np
+from msgspec.structs import replace
 
+from corpora.documents.plain import unwrapped
 from corpora.documents.wikitext import as_prose
 from corpora.errors import DsreError
 from corpora.files import PathArg, Paths
@@ -57,6 +59,13 @@ class Extractor:
     def __init__(self, sure: SureModel, options: MentionOptions) -> None:
         if options.get("tagger") and options.get("spacy_model"):
             raise DsreError(None, "Both a tagger and a spaCy model are named.", "Leave one out.")
+        if sure.schema.no_relation is None:
+            raise DsreError(
+                None,
+                f"The schema {sure.schema.name!r} has no label for no relation, so every pair in"
+                " raw text would give a triple.",
+                "Train with a schema that sets no_relation, on rows that include it.",
+            )
         self._sure, self._options, self._finder = sure, options, Finder(sure.schema)
         self._relations = cache(self._allowed)
         self.counts: Counter[str] = Counter()
@@ -93,7 +102,10 @@ class Extractor:
     def _sentences(self, document: Document, entities: list[Tagged] | None) -> Iterator[_Sentence]:
         name, offset = str(document.id), document.start
         self.counts["documents"] += not offset
-        document = as_prose(document) if document.wikitext else document
+        if document.wikitext:
+            document = as_prose(document)
+        else:
+            document = replace(document, text=unwrapped(document.text))
         links = self._graph.links(document) if self._graph else {}
         starts = [entity.start for entity in entities or ()]
         for start, end in sentences.split(document.text):
@@ -116,7 +128,7 @@ class Extractor:
         text = sentence.text
         mentions = self._finder.mentions(text, tagged, sentence.linked)
         if len(mentions) > MOST_NAMES:
-            self.counts["too_long"] += 1
+            self.counts["too_many_names"] += 1
             return []
         closest: dict[tuple[str, str], tuple[Linked, Linked]] = {}
         for subj, obj in sorted(
@@ -128,20 +140,10 @@ class Extractor:
         return sorted(closest.values(), key=lambda pair: (pair[0].start, pair[1].start))
 
     def _allowed(self, subj_type: str, obj_type: str) -> np.ndarray:
-        """[label]. In gold rows MISC may be anything, but in raw text it is mostly nothing."""
+        """[label]: whether it is a relation that may hold."""
         schema = self._sure.schema
-
-        def fits(name: str, named: tuple[str, ...]) -> bool:
-            return not named or not {name, *schema.types[name].covers}.isdisjoint(named)
-
-        return np.array(
-            [
-                label != schema.no_relation
-                and fits(subj_type, r.subject)
-                and fits(obj_type, r.object)
-                for label, r in schema.relations.items()
-            ]
-        )
+        allowed = set(schema.allowed(subj_type, obj_type, strict=True)) - {schema.no_relation}
+        return np.array([label in allowed for label in schema.labels])
 
     def _scored(
         self, pairs: Sequence[tuple[_Sentence, Linked, Linked]], threshold: float

@@ -61,10 +61,11 @@ class Model:
         typed = [conform_types(row, self.sure.schema) for row in given]
         labels, scores, cut, _ = self.answer(typed)
         log.info(f"Predicted {len(typed):,} rows, of which {cut:,} were cut for length.")
-        return Table(
+        predictions = [
             Prediction(row.id, row.subject, label, row.object, round(score, 6))
             for row, label, score in zip(typed, labels, scores.tolist(), strict=True)
-        )
+        ]
+        return Table(predictions, Prediction)
 
     def extract(
         self,
@@ -80,7 +81,7 @@ class Model:
             Given(Document("", _whole(one, f"text {number}"), id=str(number)))
             for number, one in enumerate([text] if isinstance(text, str) else text)
         )
-        return Table(self.extractor(options).triples(given, threshold))
+        return Table(self.extractor(options).triples(given, threshold), Triple)
 
     def extractor(self, options: "MentionOptions") -> "Extractor":
         """Kept between calls, since it loads a tagger and indexes a graph."""
@@ -121,7 +122,10 @@ class Model:
         return calibrate(*scored, share).threshold
 
 
-def _whole(text: str, place: str) -> str:
+def _whole(text: object, place: str) -> str:
+    if not isinstance(text, str):
+        cause = f"this is of the type {type(text).__name__}, and not a string."
+        raise DsreError(place, cause, 'Put "" in the place of a missing text.')
     if re.search("[\ud800-\udfff]", text):
         raise DsreError(place, "the text holds half a surrogate pair.", "Decode it anew.")
     return text

@@ -31,7 +31,7 @@ EXAMPLES = {
 @contextmanager
 def result_of(db: PathArg, query: str | None) -> Iterator[duckdb.DuckDBPyRelation]:
     """The database is opened read-only, so no query can damage it."""
-    with database.opened(Path(db)) as connection:
+    with database.opened(Path(db), any_tables=bool(query)) as connection:
         try:
             result = connection.sql(query or _VIEWS)
             yield connection.sql("SELECT 'done' AS status") if result is None else result

@@ -45,19 +45,21 @@ class Triple:
 class Table(UserList[T]):
     """A list of records that `pandas.DataFrame` and `pyarrow.table` take."""
 
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        import pyarrow as pa
+    def __init__(self, records: Iterable[T] = (), kind: type[T] | None = None) -> None:
+        super().__init__(records)
+        self._kind = kind  # gives an empty table its columns
 
-        table = to_arrow(self, type(self[0])) if self else pa.table({})
-        return table.__arrow_c_stream__(requested_schema)
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        kind = type(self[0]) if self else self._kind
+        return to_arrow(self, kind).__arrow_c_stream__(requested_schema)
 
 
 def to_arrow(records: Iterable[Any], kind: Any) -> "pyarrow.Table":
     import pyarrow as pa
 
-    types = {float: pa.float64(), int: pa.int64(), bool | None: pa.bool_()}
+    types: dict[object, Any] = {float: pa.float64(), int: pa.int64(), bool | None: pa.bool_()}
     columns = {}
-    for field in fields(kind):
+    for field in fields(kind) if kind else ():
         values = [getattr(record, field.name) for record in records]
         if field.type in types:
             columns[field.name] = pa.array(values, types[field.type])

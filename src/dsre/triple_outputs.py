@@ -10,14 +10,20 @@ from typing import TextIO
 import msgspec
 
 from corpora.errors import DsreError
-from corpora.outputs import check_new_file, staged
+from corpora.outputs import check_new_file, format_by_suffix, staged
 from dsre import database
 from dsre.defaults import TripleFormat
 from dsre.records import Triple, to_arrow
 from dsre.tables import write_csv
 from sure_model.options import check_choice
 
-_BY_SUFFIX = {".csv": "csv", ".duckdb": "duckdb", ".db": "duckdb", ".ddb": "duckdb"}
+_BY_SUFFIX = {
+    ".jsonl": "jsonl",
+    ".json": "jsonl",
+    ".csv": "csv",
+    ".duckdb": "duckdb",
+    ".db": "duckdb",
+}
 _BATCH_ROWS = 10_000
 
 
@@ -25,21 +31,22 @@ def writer(
     output: Path | TextIO, form: str | None, overwrite: bool
 ) -> Callable[[Iterator[Triple]], None]:
     """Refuses now, before any work, an output that would destroy something."""
-    suffix = output.suffix.lower() if isinstance(output, Path) else ""
-    form = form or _BY_SUFFIX.get(suffix, "jsonl")
-    check_choice("format", form, TripleFormat)
+    if form:
+        check_choice("format", form, TripleFormat)
     if not isinstance(output, Path):
         if form == "duckdb":
             raise DsreError("--format duckdb", "this needs a file.", "Add -o triples.duckdb.")
-        return partial(_write_text, output, form)
-    if form == "duckdb" and database.is_duckdb(output):
+        return partial(_write_text, output, form or "jsonl")
+    if database.is_duckdb(output):
+        if form not in (None, "duckdb"):
+            raise DsreError(output, "this is a database.", "Choose another -o or --format.")
         with database.connect(output, read_only=False) as db:
             if ("triples",) in db.sql("SHOW TABLES").fetchall() and not overwrite:
                 fix = "Choose another -o, or add --overwrite to replace that table alone."
                 raise DsreError(output, "this has a table of triples already.", fix)
         return partial(_write_table, output)
     check_new_file(output, overwrite)
-    return partial(_write_file, output, form)
+    return partial(_write_file, output, form or format_by_suffix(output, _BY_SUFFIX))
 
 
 def _write_file(path: Path, form: str, triples: Iterator[Triple]) -> None:

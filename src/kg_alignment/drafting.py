@@ -44,7 +44,7 @@ def typed_by_graph(graph: list[Path], properties: Mapping[str, str]) -> Schema:
         names = sides.setdefault((key, side), [])
         if class_id not in type_of and not names:
             type_of[class_id] = name = re.sub(r"\W+", "_", label or class_id).upper()
-            types.setdefault(name, EntityType(tags=_OTHER_NAMES))
+            types.setdefault(name, EntityType())
         # A less common class widens the new type, but adds nothing to a built-in one.
         name = type_of.get(class_id) or names[0]
         if name not in built_in:
@@ -59,7 +59,15 @@ def typed_by_graph(graph: list[Path], properties: Mapping[str, str]) -> Schema:
         )
         for key, relation in schema.relations.items()
     }
-    used = {name for r in relations.values() for name in r.subject + r.object}
+    used = [
+        name
+        for side in ("subject", "object")
+        for r in relations.values()
+        for name in getattr(r, side)
+    ]
+    # Taggers cannot tell two new types apart, so the first one, a subject if possible, gets them.
+    if first := next((name for name in used if name not in schema.types | built_in), None):
+        types[first] = replace(types[first], tags=_OTHER_NAMES)
     kept = {
         name: replace(
             kind,

@@ -6,9 +6,13 @@ from typing import Any
 
 from corpora.errors import DsreError
 
-_PLACES = ("CITY", "STATE_OR_PROVINCE", "COUNTRY", "LOCATION")
-# spaCy's labels as the built-in schemas' types. Any other label stands for the type of its name.
-_TYPES = {"PER": ("PERSON",), "ORG": ("ORGANIZATION",), "GPE": _PLACES, "LOC": _PLACES}
+PLACES = ("CITY", "STATE_OR_PROVINCE", "COUNTRY", "LOCATION")
+_SPELLED_OUT = {"PER": "PERSON", "ORG": "ORGANIZATION", "LOC": "LOCATION", "GPE": "LOCATION"}
+
+
+def spelled_out(tag: str) -> str:
+    """A tagger's label as the built-in schemas' type. Any other stands for the type of its name."""
+    return _SPELLED_OUT.get(tag.upper(), tag.upper())
 
 
 @lru_cache(1)
@@ -26,4 +30,5 @@ def load_tagger(name: str) -> Any:
 def tagged(name: str, text: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:
     """The start, end and possible types of each entity that the model finds in a sentence."""
     for entity in load_tagger(name)(text).ents:
-        yield entity.start_char, entity.end_char, _TYPES.get(entity.label_, (entity.label_,))
+        tag = spelled_out(entity.label_)
+        yield entity.start_char, entity.end_char, PLACES if tag == "LOCATION" else (tag,)

@@ -67,6 +67,12 @@ def test_offsets_that_count_in_another_way_are_named(pos):
         read_instances(made.write_lines("rows", [row]))
 
 
+def test_an_exclusive_end_in_tacred_is_named_if_the_row_gives_the_name():
+    assert read_instances(made.write_lines("rows", [made.tacred(subject="Ada Byron")]))
+    with pytest.raises(DsreError, match="holds 'Ada Byron was'"):
+        read_instances(made.write_lines("rows", [made.tacred(subject="Ada Byron", subj_end=2)]))
+
+
 def test_labels_and_types_take_the_schemas_spelling():
     made.write_lines(
         "rows", [made.tacred("NA", obj_type="city"), made.tacred(" PER:Age", obj_type="")]

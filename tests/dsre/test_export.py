@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import datasets
 import pytest
 
 import dsre
@@ -22,6 +23,16 @@ def test_an_export_comes_back_unchanged(run, sample_db, form):
     run("export", sample_db, "-o", FILES[form], "--format", form, "--all")
     run("import", "copy.duckdb", FILES[form])
     assert rows("copy.duckdb") == rows(sample_db)
+
+
+@pytest.mark.parametrize("form", FILES)
+def test_an_export_loads_in_hugging_face_datasets(sample_db, form):
+    dsre.export(sample_db, FILES[form], format=form, all=True)
+    read = datasets.Dataset.from_parquet if form == "parquet" else datasets.Dataset.from_json
+    loaded = read(FILES[form], cache_dir="cache")
+    assert sorted(zip(loaded["id"], loaded["relation"], strict=True)) == [
+        (row["id"], row["relation"]) for row in rows(sample_db)
+    ]
 
 
 def test_tacred_spans_are_inclusive_token_positions(sample_db):
@@ -66,6 +77,8 @@ def test_caps_apply_and_every_row_is_accounted_for(sample_db):
 def test_a_filter_for_negatives_keeps_them(sample_db):
     result = dsre.export(sample_db, "a.json", where="relation = 'no_relation'")
     assert sum(result.files.values()) > 50
+    few = dsre.export(sample_db, "b.json", where="relation = 'no_relation'", limit=5)
+    assert sum(few.files.values()) == 5
 
 
 @pytest.mark.parametrize(
@@ -75,7 +88,9 @@ def test_a_filter_for_negatives_keeps_them(sample_db):
         (["-o", "a.json", "--where", "false"], "no row is left"),
         (["-o", "a.json", "--split", "80"], "80/10/10"),
         (["-o", "mine.json"], "--overwrite"),
-        (["-o", "work.duckdb", "--overwrite"], "this is a database"),
+        (["-o", "work.duckdb", "--format", "tacred", "--overwrite"], "this is a database"),
+        (["-o", "a.csv"], "tells no format"),
+        (["-o", "a.json.gz"], "tells no format"),
     ],
 )
 def test_refusals_leave_all_as_it_was(refusal, sample_db, options, message):

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import duckdb
+import pandas as pd
 import pyarrow as pa
 import pytest
 import spacy
@@ -17,7 +17,7 @@ import dsre
 from corpora.schema import EntityType
 from dsre.cli import main
 from dsre.mentions.finder import Finder
-from dsre.mentions.taggers import Tagged
+from dsre.mentions.taggers import Tagged, _names
 from tests import made, tiny
 
 TEXT = "🙂 It rained.\nAda Byron was born in London on 10 December 1815."
@@ -95,6 +95,11 @@ def test_types_come_from_lists_patterns_and_the_schema():
     ]
     assert found(tacred, "prime\xa0minister") == [("prime\xa0minister", "TITLE")]
     assert found(tacred, "Georgia", LOC="Georgia") == [("Georgia", "LOCATION")]
+    short = replace(tacred, types={"PER": EntityType(), "COUNTRY": EntityType()})
+    assert found(short, "Ada, London, Peru", PER="Ada", LOC="London", GPE="Peru") == [
+        ("Ada", "PER"),
+        ("Peru", "COUNTRY"),
+    ]
     own = {"FILM": EntityType(tags=("misc",)), "GENRE": EntityType(words=("film noir",))}
     assert found(
         replace(tacred, types=own), "Laura, a film noir of Rome", MISC="Laura", LOC="Rome"
@@ -126,9 +131,14 @@ def test_every_output_holds_the_same_triples(run, refusal, command, sample_db):
         run(*command, "a.txt", "-o", db)
         assert "--overwrite" in refusal(*command, "a.txt", "-o", db)
         run(*command, "a.txt", "-o", db, "--overwrite")
-        with duckdb.connect(db) as connection:
-            assert connection.sql("from triples").to_arrow_table().to_pylist() == lines
-    assert len(dsre.sql(sample_db, "from silver")) > 100
+        assert dsre.sql(db, "from triples").to_pylist() == lines
+    unusual = Path(sample_db).rename("work.csv")
+    run(*command, "a.txt", "-o", unusual, "--overwrite")
+    assert "a database" in refusal(
+        *command, "a.txt", "-o", unusual, "--format", "csv", "--overwrite"
+    )
+    assert "tells no format" in refusal(*command, "a.txt", "-o", "a.parquet")
+    assert len(dsre.sql(unusual, "from silver")) > 100
     assert "among the inputs" in refusal(*command, "a.txt", "-o", "a.txt", "--overwrite")
 
 
@@ -139,7 +149,7 @@ def test_standard_input_and_formulas(command):
     document = json.dumps({"id": 7, "text": "=Acme is in London."})
     [row] = csv.DictReader(io.StringIO(piped(document, "--format", "csv").stdout))
     assert (row["subject"], row["document"]) == ("'=Acme", "7")
-    assert len(piped(TEXT).stdout.splitlines()) == 2
+    assert piped(TEXT).stdout.count('"document":"stdin"') == 2
     assert piped("").stdout == ""
     assert "Error: stdin:2:" in piped(document + '\n{"text": }').stderr
 
@@ -151,7 +161,8 @@ def test_lists_are_skipped_and_a_long_file_keeps_its_offsets(run, command):
     first = json.loads(result.stdout.splitlines()[0])
     assert Path("a.txt").read_text("utf-8")[first["sentence_start"] :] == first["sentence"]
     assert "of 1 documents" in result.stderr
-    assert "2 sentences were skipped" in result.stderr
+    assert "Skipped 1 sentences for their length, and 1 for their number" in result.stderr
+    assert first["document"] == "a.txt"
 
 
 def test_a_closed_pipe_ends_quietly(command):
@@ -176,3 +187,32 @@ def test_the_spacy_component_survives_saving(model, trained_model, ruler):
     nlp.to_disk("saved")
     loaded = spacy.load("saved", config={"components.dsre.model": "gone"})
     assert loaded(TEXT)._.relations == docs[1]._.relations
+
+
+def test_words_that_take_in_spaces_and_marks_are_trimmed():
+    text = "In London, Paris met Ada's son."
+    words = [Tagged(2, 10, "B-LOC"), Tagged(10, 16, "B-LOC"), Tagged(20, 26, "B-PER")]
+    assert [text[start:end] for start, end, _ in _names(text, words)] == ["London", "Paris", "Ada"]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_wrapped_sentence_stays_whole(model, ruler, line_end):
+    text = f"As all the books on the matter agree, Ada Byron was born{line_end}in London."
+    [triple] = model.extract(text, spacy_model=ruler, threshold=0)
+    assert text[triple.obj_start : triple.obj_end] == "London"
+
+
+def test_tables_go_into_pandas_and_arrow_even_when_empty(model, ruler):
+    frame = pd.DataFrame(model.extract(TEXT, spacy_model=ruler, threshold=0))
+    assert list(frame["object"]) == ["London", "10 December 1815"]
+    assert pa.table(model.extract("", spacy_model=ruler)).column_names == list(frame.columns)
+    with pytest.raises(dsre.DsreError, match="text 1: this is of the type NoneType"):
+        model.extract(["a", None], spacy_model=ruler)
+
+
+def test_a_schema_that_cannot_say_no_relation_is_refused(trained_model):
+    tacred = dsre.load_schema("tacred")
+    positives = {label: r for label, r in tacred.relations.items() if label != "no_relation"}
+    model = dsre.load(trained_model, schema=replace(tacred, relations=positives, no_relation=None))
+    with pytest.raises(dsre.DsreError, match="every pair"):
+        model.extract(TEXT)

@@ -48,7 +48,16 @@ def test_a_draft_needs_something_named(refusal, arguments, message):
 def test_check_names_every_mistake_with_its_line(refusal):
     Path("bad.toml").write_text(
         'no_relation = "none"\n[relations.a]\ntemplate = "{subj} a"\n'
-        '[relations.b]\ntemplate = "{subj} b {obj}"\nobject = ["FILM"]\n'
+        '[relations.b]\ntemplate = "{subj} b {obj}"\nobject = ["FILM"]\nsubjects = []\n'
+        '[types.X]\nkind = "Person"\n'
     )
     message = refusal("schema", "check", "bad.toml")
-    assert all(f"bad.toml:{line}: " in message for line in (1, 2, 4))
+    assert all(f"bad.toml:{line}: " in message for line in (1, 2, 4, 8))
+    assert all(part in message for part in ("'subjects'", "'FILM'", "Choose from: name, person"))
+
+
+def test_of_two_new_types_the_subject_gets_the_taggers_labels(run):
+    graph = [made.item("Q1", "Night Train", "film", P166="Q2"), made.item("Q2", "Lion", "Q618779")]
+    made.write_lines("graph.json", [*graph, made.item("Q11424", "film")])
+    schema = drafted(run, "--property", "P166=award", "--kg", "graph.json")
+    assert [name for name, kind in schema.types.items() if kind.tags] == ["FILM"]

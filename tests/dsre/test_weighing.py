@@ -178,3 +178,17 @@ def test_a_negative_that_states_a_relation_is_taught_as_that():
     for weighted, label in ((True, "per:city_of_birth"), (False, "no_relation")):
         rows = draw(db, 10_000, 0.9, weighted)
         assert [row.relation for row in rows if row.id == "a"] == [label]
+
+
+def test_exclusion_follows_a_pair_with_a_date_and_never_a_pronoun():
+    graph = [made.item("Q1", "Ada Byron", "person", P569=made.date("+1815-12-10"))]
+    text = "Ada Byron was born in 1815. Byron arrived in 1815. She appeared in 1815."
+    documents = made.write_lines("a.jsonl", [{"title": "Ada Byron", "text": text}])
+    dsre.align("a.duckdb", made.write_lines("kg.json", graph), documents)
+
+    def left(marked):
+        with sampling.drawn(Path("a.duckdb"), 9, 0.3, False, [made.row(marked)], 0) as sample:
+            return len(sample), sample.leaks
+
+    assert left("[[Ada Byron]] of ((1815))") == (0, 3)
+    assert left("[[She]] of ((1815))") == (3, 0)

@@ -20,22 +20,35 @@ _PART_CHARACTERS = 200_000
 _WRAPPED = range(50, 121)  # lengths of lines that an editor may have broken
 
 
+def _is_wrapped(line: str) -> bool:
+    return len(line) in _WRAPPED and line.rstrip("\"'”’)")[-1:] not in ".!?:"
+
+
+def unwrapped(text: str) -> str:
+    """With spaces for the line ends that an editor put inside sentences. Offsets stay the same."""
+    return re.sub(
+        r"(?m)^(.*?)(\r?\n)(?=[ \t]*\S)",
+        lambda line: line[1] + " " * len(line[2]) if _is_wrapped(line[1].strip()) else line[0],
+        text,
+    )
+
+
 def read_text(path: Path) -> Iterator[Document]:
     """The file's name is the title. A long file comes in parts, which end where lines do."""
     title = re.sub(r"(?i)\.(txt|text|md)(\.\w+)?$", "", path.name).replace("_", " ")
     parts, size, start = list[str](), 0, 0
     for _, line in text_lines(path):
         line = line.strip()
-        wrapped = len(line) in _WRAPPED and line.rstrip("\"'”’)")[-1:] not in ".!?:"
+        wrapped = _is_wrapped(line)
         if parts and not line:
             parts[-1] = "\n"
         parts += [line, " " if wrapped else "\n"]
         size += len(line) + 1
         if size >= _PART_CHARACTERS * (1 + wrapped):
-            yield Document(title, "".join(parts), start=start)
+            yield Document(title, "".join(parts), start=start, id=str(path))
             parts, size, start = [], 0, start + size
     if parts:
-        yield Document(title, "".join(parts), start=start)
+        yield Document(title, "".join(parts), start=start, id=str(path))
 
 
 def read_csv(path: Path) -> Iterator[Document]:

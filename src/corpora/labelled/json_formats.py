@@ -99,6 +99,10 @@ def _flat(row: FlatRow, index: str | int, place: str) -> Instance:
     ):
         if tokens is not None:
             span = token_span(tokens, starts, *span, role, place, inclusive=True)
+            spanned = text[slice(*span)]
+            if isinstance(name, str) and name in text and fingerprint(name) != fingerprint(spanned):
+                cause = f"the {role} is named {name!r}, but its span holds {spanned!r}."
+                raise DsreError(place, cause, "Spans count tokens from 0 and include the end.")
         elif (spanned := text[slice(*span)]).strip() != str(name).strip():
             cause = f"the {role} is named {name!r}, but its span holds {spanned!r}."
             raise DsreError(place, cause, "Offsets count characters from 0 and exclude the end.")

@@ -193,7 +193,7 @@ def report(**options: Any) -> None:
 @click.option(
     "--format",
     type=choice(defaults.ExportFormat),
-    help="By default parquet for .parquet, opennre for .jsonl and .txt, and else tacred.",
+    help="By default tacred for .json, opennre for .jsonl and .txt, and parquet for .parquet.",
 )
 @click.option("--where", metavar="SQL", help="A condition on the columns of silver.")
 @click.option(

@@ -255,7 +255,7 @@ def predict(**options: Any) -> None:
 @click.option(
     "--format",
     type=choice(defaults.TripleFormat),
-    help="By default csv for .csv, duckdb for .duckdb, and else jsonl.",
+    help="By default as the output's name ends, and jsonl on standard output.",
 )
 @click.option(
     "--threshold",

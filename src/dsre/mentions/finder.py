@@ -11,9 +11,8 @@ from dsre.mentions.taggers import Tagged
 from kg_alignment import literals
 from kg_alignment.demonyms import countries_by_demonym
 from kg_alignment.mentions import UNLINKED, Linked, is_free
+from kg_alignment.tagger import PLACES, spelled_out
 
-_SPELLED_OUT = {"PER": "PERSON", "ORG": "ORGANIZATION", "LOC": "LOCATION", "GPE": "LOCATION"}
-_PLACES = ("LOCATION", "CITY", "STATE_OR_PROVINCE", "COUNTRY")
 _WORDS = Path(__file__).with_name("words.toml")
 
 
@@ -23,13 +22,15 @@ class Finder:
         self._of_kind: dict[str, str] = {
             kind.kind: name for name, kind in reversed(schema.types.items())
         }
-        self._of_tag = {name.upper(): name for name in schema.types}
+        used = {name for r in schema.relations.values() for name in r.subject + r.object}
+        # Of PER and PERSON, the one that relations use comes last, and wins.
+        self._of_tag = {spelled_out(n): n for n in sorted(schema.types, key=used.__contains__)}
         if "person" in self._of_kind:
             self._of_tag.setdefault("PERSON", self._of_kind["person"])
-        if place := next((self._of_tag[tag] for tag in _PLACES if tag in self._of_tag), None):
-            self._of_tag.setdefault("LOCATION", place)
+        if "CITY" in self._of_tag:  # countries and states are known by their lists
+            self._of_tag.setdefault("LOCATION", self._of_tag["CITY"])
         self._of_tag |= {
-            _spelled_out(tag): name for name, kind in schema.types.items() for tag in kind.tags
+            spelled_out(tag): name for name, kind in schema.types.items() for tag in kind.tags
         }
         lists = tomllib.loads(_WORDS.read_text("utf-8"))
         if "demonym" in self._of_kind:
@@ -56,7 +57,7 @@ class Finder:
         found = [m for m in linked if not any(_is_piece(m, name) for name in tagged)]
         others: list[Linked] = []
         for start, end, tag in tagged:
-            name, tag = text[start:end], _spelled_out(tag)
+            name, tag = text[start:end], spelled_out(tag)
             if tag not in ("PERSON", "LOCATION") and not self._words.sub("", name).strip(" -"):
                 continue  # such as "Irish-American", which the lists know more about
             is_literal = tag in ("DATE", "CARDINAL")  # spaCy's take in "last year" and "one"
@@ -85,7 +86,7 @@ class Finder:
 
     def unfindable(self) -> list[str]:
         """The types that nothing here can yield, and that some relation cannot do without."""
-        usual = (*_SPELLED_OUT.values(), *_PLACES, "MISC")
+        usual = ("PERSON", "ORGANIZATION", *PLACES, "MISC")
         found = {
             *self._of_word.values(),
             *(name for tag, name in self._of_tag.items() if tag in usual or tag != name.upper()),
@@ -93,10 +94,6 @@ class Finder:
         }
         sides = [side for r in self._schema.relations.values() for side in (r.subject, r.object)]
         return sorted({name for side in sides if found.isdisjoint(side) for name in side})
-
-
-def _spelled_out(tag: str) -> str:
-    return _SPELLED_OUT.get(tag.upper(), tag.upper())
 
 
 def _is_piece(mention: Linked, name: Tagged) -> bool:

@@ -1,5 +1,6 @@
 """Named-entity taggers: a Hugging Face model, or the user's spaCy pipeline."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from kg_alignment.tagger import load_tagger
 from sure_model import folder, hardware
 
 _FIX = "Give the folder or hub name of a token classifier with labels such as B-PER and I-PER."
+_CORE = re.compile(r"(\w.*?)(?:['’]s)?[\s.,;:!?\"'”’)\]]*$")
 _MOST_TOKENS = 512
 _BATCH_ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
 
@@ -81,6 +83,9 @@ def _names(text: str, words: Iterable[Tagged]) -> list[Tagged]:
     for start, end, label in words:
         if label == "O":
             continue
+        # A SentencePiece word takes in the space before it and the marks around it.
+        if core := _CORE.search(text, start, end):
+            start, end = core.span(1)
         place, tag = (label[0], label[2:]) if label[1:2] == "-" else ("I", label)
         gap = text[names[-1].end : start] if names and names[-1].tag == tag else None
         # Taggers often begin anew inside "Jean-Paul" or "O'Neill".
