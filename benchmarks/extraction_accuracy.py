@@ -14,6 +14,7 @@ from pathlib import Path
 
 import dsre
 
+THRESHOLDS = (0.5, 0.9, 0.99, 0.999, 0.9999)
 _PLACES = ("city", "stateorprovince", "country")
 _RESIDENCES = ("cities", "stateorprovinces", "countries")
 # The properties that mean what a relation of TACRED means. A minus swaps subject and object.
@@ -73,7 +74,7 @@ def main():
     texts = list(passages(options.data, options.folds))
     texts = texts[:: len(texts) // (options.sentences or len(texts))]
     model, start = dsre.load(options.model), time.perf_counter()
-    triples = model.extract([text["passageText"] for text in texts], threshold=0.3)
+    triples = model.extract([text["passageText"] for text in texts], threshold=min(THRESHOLDS))
     print(f"{len(texts):,} sentences, {len(texts) / (time.perf_counter() - start):.1f} a second")
 
     facts = [f for text in texts for f in text["facts"] if f["propertyName"] in text["asked"]]
@@ -90,7 +91,7 @@ def main():
     print(f"{len(facts):,} facts, of which {len(named):,} have no pronoun")
     print("| Threshold | Triples | Precision | Recall | Recall with no pronoun |")
     print("|---|---|---|---|---|")
-    for threshold in (0.3, 0.5, 0.7, 0.8, 0.9, 0.95):
+    for threshold in THRESHOLDS:
         matches = [matched for score, matched in judged if score >= threshold]
         found = set().union(*matches)
         shares = sum(map(bool, matches)) / max(len(matches), 1), len(found) / len(facts)

@@ -83,8 +83,8 @@ def extract(
     log.info(
         f"Found {counts['triples']:,} triples in {counts['sentences']:,} sentences of"
         f" {counts['documents']:,} documents. {counts['pairs'] - counts['triples']:,} pairs had no"
-        f" relation that scored {threshold:g}. Skipped {counts['too_long']:,} sentences for their"
-        f" length, and {counts['too_many_names']:,} for their number of names."
+        f" relation that scored {threshold:g}, or lost to a rival. Skipped {counts['too_long']:,}"
+        f" sentences for their length, and {counts['too_many_names']:,} for their number of names."
     )
     return result
 

@@ -1,10 +1,11 @@
 """From documents to triples: sentences, their mentions, the pairs worth scoring, the scores."""
 
+import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
-from itertools import islice, permutations
+from itertools import islice
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -16,6 +17,7 @@ from corpora.errors import DsreError
 from corpora.files import PathArg, Paths
 from corpora.progress import log
 from corpora.records import Document, Instance, Mention
+from dsre.choosing import Claim, consistent, pairs_of
 from dsre.defaults import TAGGER
 from dsre.mentions.finder import Finder
 from dsre.mentions.graph import KnownGraph
@@ -23,10 +25,11 @@ from dsre.mentions.taggers import HubTagger, Tagged, Tagger, spacy_tagger
 from dsre.records import Triple
 from kg_alignment import sentences
 from kg_alignment.corpus import MOST_CHARACTERS, MOST_NAMES
-from kg_alignment.mentions import UNLINKED, Linked
+from kg_alignment.mentions import Linked
 from sure_model.model import SureModel
 
 _SENTENCES_AT_ONCE = {"cpu": 128, "mps": 512, "cuda": 2048}
+_LEAST_PROBABILITY = 1e-30
 
 
 class MentionOptions(TypedDict, total=False):
@@ -90,14 +93,12 @@ class Extractor:
         while batch := list(islice(stream, _SENTENCES_AT_ONCE[self._sure.device.type])):
             untagged = [sentence.text for sentence in batch if sentence.tagged is None]
             tags = iter(self.tagger(untagged) if untagged else ())
-            pairs = [
-                (sentence, *pair)
-                for sentence in batch
-                for pair in self._pairs(
-                    sentence, next(tags) if sentence.tagged is None else sentence.tagged
-                )
-            ]
-            yield from self._scored(pairs, threshold)
+            pairs = [self._pairs(s, next(tags) if s.tagged is None else s.tagged) for s in batch]
+            for sentence, claims in zip(batch, self._claims(batch, pairs), strict=True):
+                for claim in consistent(claims):
+                    if (score := 1 / (1 + math.exp(-claim.log_odds))) >= threshold:
+                        self.counts["triples"] += 1
+                        yield self._triple(sentence, claim, score)
 
     def _sentences(self, document: Document, entities: list[Tagged] | None) -> Iterator[_Sentence]:
         name, offset = str(document.id), document.start
@@ -124,20 +125,11 @@ class Extractor:
             yield _Sentence(name, offset + start, text, links.get(start, []), tagged)
 
     def _pairs(self, sentence: _Sentence, tagged: list[Tagged]) -> list[tuple[Linked, Linked]]:
-        """For two names that a sentence repeats, the two mentions nearest each other."""
-        text = sentence.text
-        mentions = self._finder.mentions(text, tagged, sentence.linked)
+        mentions = self._finder.mentions(sentence.text, tagged, sentence.linked)
         if len(mentions) > MOST_NAMES:
             self.counts["too_many_names"] += 1
             return []
-        closest: dict[tuple[str, str], tuple[Linked, Linked]] = {}
-        for subj, obj in sorted(
-            permutations(mentions, 2), key=lambda p: abs(p[0].end - p[1].start)
-        ):
-            names = text[subj.start : subj.end], text[obj.start : obj.end]
-            if self._relations(subj.type, obj.type).any() and not _are_one(subj, obj, *names):
-                closest.setdefault(names, (subj, obj))
-        return sorted(closest.values(), key=lambda pair: (pair[0].start, pair[1].start))
+        return pairs_of(sentence.text, mentions, lambda *types: bool(self._relations(*types).any()))
 
     def _allowed(self, subj_type: str, obj_type: str) -> np.ndarray:
         """[label]: whether it is a relation that may hold."""
@@ -145,45 +137,51 @@ class Extractor:
         allowed = set(schema.allowed(subj_type, obj_type, strict=True)) - {schema.no_relation}
         return np.array([label in allowed for label in schema.labels])
 
-    def _scored(
-        self, pairs: Sequence[tuple[_Sentence, Linked, Linked]], threshold: float
-    ) -> Iterator[Triple]:
-        schema, graph = self._sure.schema, self._graph
+    def _claims(
+        self, batch: list[_Sentence], pairs: list[list[tuple[Linked, Linked]]]
+    ) -> Iterator[list[Claim]]:
+        """For each sentence, the best relation of each of its pairs."""
+        schema = self._sure.schema
 
         def plain(mention: Linked) -> Mention:
             return Mention(mention.start, mention.end, mention.type if schema.types else None)
 
-        rows = [Instance(s.document, s.text, plain(subj), plain(obj)) for s, subj, obj in pairs]
+        rows = [
+            Instance(sentence.document, sentence.text, plain(subj), plain(obj))
+            for sentence, own in zip(batch, pairs, strict=True)
+            for subj, obj in own
+        ]
         self.counts["pairs"] += len(rows)
-        scores = self._sure.score(rows, quiet=True).probabilities
-        for (sentence, subj, obj), row, row_scores in zip(pairs, rows, scores, strict=True):
-            row_scores = row_scores * self._relations(subj.type, obj.type)
-            relation, score = schema.labels[row_scores.argmax()], float(row_scores.max())
-            if score and score >= threshold:
-                self.counts["triples"] += 1
-                yield Triple(
-                    subject=row.subject,
-                    relation=relation,
-                    object=row.object,
-                    score=round(score, 4),
-                    sentence=sentence.text,
-                    document=sentence.document,
-                    sentence_start=sentence.start,
-                    subj_start=subj.start,
-                    subj_end=subj.end,
-                    obj_start=obj.start,
-                    obj_end=obj.end,
-                    subj_type=subj.type,
-                    obj_type=obj.type,
-                    subj_id=graph.id_of(subj) if graph else None,
-                    obj_id=graph.id_of(obj) if graph else None,
-                    in_graph=graph.has(subj, relation, obj) if graph else None,
-                )
+        scored = iter(self._sure.score(rows, quiet=True).probabilities)
+        for own in pairs:
+            claims = []
+            for subj, obj in own:
+                scores = next(scored)
+                relations = scores * self._relations(subj.type, obj.type)
+                if best := float(relations.max()):
+                    odds = best / max(float(scores[self._sure.negative]), _LEAST_PROBABILITY)
+                    claims.append(
+                        Claim(subj, obj, schema.labels[relations.argmax()], math.log(odds))
+                    )
+            yield claims
 
-
-def _are_one(subj: Linked, obj: Linked, subject: str, other: str) -> bool:
-    """A name and its repetition, its surname or its pronoun are in no relation."""
-    if "pronoun" in (subj.way, obj.way):
-        return subj.target == obj.target != UNLINKED
-    short, long = sorted((subject, other), key=len)
-    return short == long or (subj.type == obj.type and long.endswith(f" {short}"))
+    def _triple(self, sentence: _Sentence, claim: Claim, score: float) -> Triple:
+        (subj, obj, relation, _), graph = claim, self._graph
+        return Triple(
+            subject=sentence.text[subj.start : subj.end],
+            relation=relation,
+            object=sentence.text[obj.start : obj.end],
+            score=round(score, 6),
+            sentence=sentence.text,
+            document=sentence.document,
+            sentence_start=sentence.start,
+            subj_start=subj.start,
+            subj_end=subj.end,
+            obj_start=obj.start,
+            obj_end=obj.end,
+            subj_type=subj.type,
+            obj_type=obj.type,
+            subj_id=graph.id_of(subj) if graph else None,
+            obj_id=graph.id_of(obj) if graph else None,
+            in_graph=graph.has(subj, relation, obj) if graph else None,
+        )

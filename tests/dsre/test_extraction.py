@@ -15,9 +15,11 @@ from spacy.tokens import DocBin
 
 import dsre
 from corpora.schema import EntityType
+from dsre.choosing import Claim, consistent, pairs_of
 from dsre.cli import main
 from dsre.mentions.finder import Finder
 from dsre.mentions.taggers import Tagged, _names
+from kg_alignment.mentions import UNLINKED, Linked
 from tests import made, tiny
 
 TEXT = "🙂 It rained.\nAda Byron was born in London on 10 December 1815."
@@ -63,7 +65,7 @@ def test_offsets_lead_back_to_the_text(model, ruler):
 def test_the_threshold_only_filters(model, ruler):
     every = model.extract(TEXT, spacy_model=ruler, threshold=0)
     low, high = sorted(every, key=lambda triple: triple.score)
-    assert model.extract(TEXT, spacy_model=ruler, threshold=low.score + 1e-4) == [high]
+    assert model.extract(TEXT, spacy_model=ruler, threshold=low.score + 1e-6) == [high]
 
 
 def test_a_repeated_name_gives_one_pair_and_none_with_itself(model, ruler):
@@ -216,3 +218,22 @@ def test_a_schema_that_cannot_say_no_relation_is_refused(trained_model):
     model = dsre.load(trained_model, schema=replace(tacred, relations=positives, no_relation=None))
     with pytest.raises(dsre.DsreError, match="every pair"):
         model.extract(TEXT)
+
+
+def test_initials_and_particles_stay_in_one_name():
+    text = "Ali bin Said of the U.S. left"
+    words = [Tagged(0, 3, "B-PER"), Tagged(4, 7, "O"), Tagged(8, 12, "B-PER")]
+    words += [Tagged(20, 21, "B-LOC"), Tagged(21, 22, "B-ORG"), Tagged(22, 23, "I-LOC")]
+    assert [text[start:end] for start, end, _ in _names(text, words)] == ["Ali bin Said", "U.S."]
+
+
+def test_rivals_for_one_object_and_reversed_pairs_give_way():
+    a, b, c, place = (
+        Linked(2 * n, 2 * n + 1, kind, UNLINKED, "tagger") for n, kind in enumerate("PPPL")
+    )
+    assert pairs_of("a b c d", [a, b, c, place], lambda _, obj: obj == "L") == [
+        (b, place),
+        (c, place),
+    ]
+    kept = [Claim(b, place, "born", 8), Claim(c, place, "born", 9), Claim(a, b, "child", 6)]
+    assert consistent([Claim(a, place, "born", 6), *kept, Claim(b, a, "child", 5)]) == kept

@@ -14,6 +14,8 @@ from sure_model import folder, hardware
 
 _FIX = "Give the folder or hub name of a token classifier with labels such as B-PER and I-PER."
 _CORE = re.compile(r"(\w.*?)(?:['’]s)?[\s.,;:!?\"'”’)\]]*$")
+_INITIALS = re.compile(r"(?:[A-Z]\.)+[A-Z]?")
+_INSIDE_A_PERSON = re.compile(r"-| (?:bin|bint|ibn|de|da|del|van|van der|von) | [ae]l-")
 _MOST_TOKENS = 512
 _BATCH_ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
 
@@ -87,11 +89,15 @@ def _names(text: str, words: Iterable[Tagged]) -> list[Tagged]:
         if core := _CORE.search(text, start, end):
             start, end = core.span(1)
         place, tag = (label[0], label[2:]) if label[1:2] == "-" else ("I", label)
-        gap = text[names[-1].end : start] if names and names[-1].tag == tag else None
-        # Taggers often begin anew inside "Jean-Paul" or "O'Neill".
-        if gap is not None and (gap in ("", ".") or (place in "IEL" and gap.isspace())):
+        gap = text[names[-1].end : start] if names else "?"
+        same = bool(names) and names[-1].tag == tag
+        # Taggers often begin anew, or change their mind, inside "U.S." or "O'Neill".
+        in_initials = gap in ("", ".") and _INITIALS.fullmatch(text, names[-1].start, end)
+        goes_on = gap in ("", ".") or (place in "IEL" and gap.isspace())
+        in_person = tag.startswith("PER") and _INSIDE_A_PERSON.fullmatch(gap)
+        if in_initials or (same and (goes_on or in_person)):
             names[-1] = names[-1]._replace(end=end)
-        else:
+        elif core:
             names.append(Tagged(start, end, tag))
     return [
         name._replace(end=with_closing_stop(text, name.start, name.end))
