@@ -14,7 +14,7 @@ from pathlib import Path
 
 import dsre
 
-THRESHOLDS = (0.5, 0.9, 0.99, 0.999, 0.9999)
+THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8)
 _PLACES = ("city", "stateorprovince", "country")
 _RESIDENCES = ("cities", "stateorprovinces", "countries")
 # The properties that mean what a relation of TACRED means. A minus swaps subject and object.

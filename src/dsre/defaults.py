@@ -16,6 +16,6 @@ SAMPLE_NEGATIVE_SHARE = 1 / 3
 CPU_SAMPLE_ROWS = 12_000
 GPU_SAMPLE_ROWS = 200_000
 TAGGER = "dslim/bert-base-NER"
-THRESHOLD = 0.99
+THRESHOLD = 0.6
 WIKIDATA_API = "https://www.wikidata.org/w/api.php"
 DEMO_FOLDER = "dsre-demo"

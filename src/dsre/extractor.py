@@ -1,6 +1,5 @@
 """From documents to triples: sentences, their mentions, the pairs worth scoring, the scores."""
 
-import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -26,10 +25,10 @@ from dsre.records import Triple
 from kg_alignment import sentences
 from kg_alignment.corpus import MOST_CHARACTERS, MOST_NAMES
 from kg_alignment.mentions import Linked
+from sure_model.confidence import log_odds
 from sure_model.model import SureModel
 
 _SENTENCES_AT_ONCE = {"cpu": 128, "mps": 512, "cuda": 2048}
-_LEAST_PROBABILITY = 1e-30
 
 
 class MentionOptions(TypedDict, total=False):
@@ -96,7 +95,7 @@ class Extractor:
             pairs = [self._pairs(s, next(tags) if s.tagged is None else s.tagged) for s in batch]
             for sentence, claims in zip(batch, self._claims(batch, pairs), strict=True):
                 for claim in consistent(claims):
-                    if (score := 1 / (1 + math.exp(-claim.log_odds))) >= threshold:
+                    if (score := self._sure.manifest.confidence.of(claim.log_odds)) >= threshold:
                         self.counts["triples"] += 1
                         yield self._triple(sentence, claim, score)
 
@@ -158,11 +157,9 @@ class Extractor:
             for subj, obj in own:
                 scores = next(scored)
                 relations = scores * self._relations(subj.type, obj.type)
-                if best := float(relations.max()):
-                    odds = best / max(float(scores[self._sure.negative]), _LEAST_PROBABILITY)
-                    claims.append(
-                        Claim(subj, obj, schema.labels[relations.argmax()], math.log(odds))
-                    )
+                if relations.any():
+                    odds = float(log_odds(relations.max(), scores[self._sure.negative]))
+                    claims.append(Claim(subj, obj, schema.labels[relations.argmax()], odds))
             yield claims
 
     def _triple(self, sentence: _Sentence, claim: Claim, score: float) -> Triple:

@@ -108,7 +108,8 @@ class Run:
                 settings,
                 {name: version(name) for name in ("dsre", "torch", "transformers")},
             )
-            model.update(threshold=end.threshold, stages=(*model.manifest.stages, stage))
+            stages = (*model.manifest.stages, stage)
+            model.update(threshold=end.threshold, confidence=end.confidence, stages=stages)
             if hardware.process_place()[0] == 0:
                 check_output(self.output, overwrite)
                 model.save(self.output)

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from corpora.errors import DsreError
 from corpora.outputs import staged
+from sure_model.confidence import Confidence
 
 SECONDS_BETWEEN_SAVES = 120.0
 
@@ -24,6 +25,7 @@ class Position(msgspec.Struct):
     best_epoch: int = 0
     best_f1: float | None = None
     threshold: float | None = None
+    confidence: Confidence = Confidence()
 
 
 @dataclass

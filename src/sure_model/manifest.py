@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from corpora.errors import DsreError
+from sure_model.confidence import Confidence
 from sure_model.constraints import TypeCount
 from sure_model.options import Settings, Style
 
@@ -38,6 +39,7 @@ class Manifest(msgspec.Struct, frozen=True):
     type_counts: tuple[TypeCount, ...] = ()
     constrained: bool = True
     threshold: float | None = None
+    confidence: Confidence = Confidence()
     stages: tuple[Stage, ...] = ()
     format: int = FORMAT_VERSION
 

@@ -19,8 +19,9 @@ from corpora.errors import DsreError
 from corpora.progress import log, progress
 from corpora.records import Instance
 from sure_model import recipe, seen
-from sure_model.calibration import Calibration, calibrate, uncalibrated
+from sure_model.calibration import calibrate, uncalibrated
 from sure_model.checkpoint import Checkpoint, Position
+from sure_model.confidence import Confidence
 from sure_model.encoding import Source
 from sure_model.hardware import explained_memory_errors, upload
 from sure_model.model import SureModel
@@ -111,7 +112,7 @@ def train(
             if epoch_over or position.step % _STEPS_BETWEEN_READINGS == 0:
                 _check_finite(float(accelerator.reduce(recent, "sum")), state, settings)
                 if epoch_over and epoch in dev_epochs:
-                    _keep_if_best(_dev_fit(model, dev, calibrated), epoch, state, epoch == epochs)
+                    _keep_if_best(model, dev, calibrated, epoch, state, epoch == epochs)
                 if accelerator.is_main_process and position.step < steps:
                     state.save_if_due()
 
@@ -175,16 +176,21 @@ def _check_finite(loss: float, state: Checkpoint, settings: Settings) -> None:
         )
 
 
-def _dev_fit(model: SureModel, dev: Sequence[Instance], calibrated: bool) -> Calibration:
-    fit = calibrate if calibrated else uncalibrated
-    return fit(model.score(dev).probabilities, model.label_numbers(dev), model.negative)
-
-
-def _keep_if_best(fit: Calibration, epoch: int, state: Checkpoint, last: bool) -> None:
+def _keep_if_best(
+    model: SureModel,
+    dev: Sequence[Instance],
+    calibrated: bool,
+    epoch: int,
+    state: Checkpoint,
+    last: bool,
+) -> None:
+    scored = model.score(dev).probabilities, model.label_numbers(dev), model.negative
+    fit = calibrate(*scored) if calibrated else uncalibrated(*scored)
     log.info(f"Epoch {epoch}: dev micro-F1 {fit.micro_f1:.1f}")
     position = state.position
     if position.best_f1 is None or fit.micro_f1 >= position.best_f1:
         position.best_epoch, (position.threshold, position.best_f1) = epoch, fit
+        position.confidence = Confidence.fitted(*scored)
         if not last:
             state.best_weights = {
                 name: weight.detach().to("cpu", copy=True) for name, weight in state.weights.items()

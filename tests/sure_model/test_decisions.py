@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from corpora.schema import EntityType, Relation, Schema, load_schema
 from sure_model.calibration import calibrate, decide, micro_f1
+from sure_model.confidence import Confidence
 from sure_model.constraints import Constraints
 
 TACRED = load_schema("tacred")
@@ -60,3 +62,13 @@ def test_a_threshold_never_picks_a_label_that_was_ruled_out():
 
 def test_a_dev_set_with_no_negatives_sets_no_threshold():
     assert calibrate(np.array([[0.9, 0.1], [0.8, 0.2]]), np.array([1, 1]), 0).threshold is None
+
+
+def test_confidence_undoes_overconfidence():
+    chance = np.random.default_rng(0)
+    true_odds = chance.normal(0, 2, 4000)
+    gold = (chance.random(4000) < expit(true_odds)).astype(int)
+    stated = np.stack([expit(-4 * true_odds), expit(4 * true_odds)], axis=1)
+    assert Confidence.fitted(stated, gold, 0) == pytest.approx((0.25, 0), abs=0.06)
+    assert Confidence.fitted(stated, 1 - gold, 0).slope > 0
+    assert Confidence.fitted(np.array([[1.0, 0.0]]), gold[:1], 0) == Confidence()

@@ -5,7 +5,7 @@ CREATE TABLE triples (
     subject VARCHAR NOT NULL, -- As written
     relation VARCHAR NOT NULL, -- The label
     object VARCHAR NOT NULL, -- As written
-    score DOUBLE NOT NULL, -- The relation's probability against no relation
+    score DOUBLE NOT NULL, -- About the chance that the triple is right
     sentence VARCHAR NOT NULL, -- The sentence that states it
     document VARCHAR NOT NULL, -- The document's id, or else its title, or else its file and number
     sentence_start BIGINT NOT NULL, -- First character of the sentence in the document, from 0
