@@ -35,7 +35,7 @@ tacred: $(READY)
 	$(BIN)/python -m benchmarks.tacred "$(TACRED)" $(ARGS)
 
 $(READY): pyproject.toml
-	$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or exit('dsre needs Python 3.11 or later.')"
+	$(PYTHON) -c "import sys; sys.version_info >= (3, 15) or exit('dsre needs Python 3.15 or later.')"
 	$(PYTHON) -m venv $(VENV)
 	sh scripts/install-torch.sh $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'

@@ -5,6 +5,7 @@ import io
 import lzma
 import zlib
 from collections.abc import Iterable, Iterator
+from compression.zstd import ZstdError
 from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
@@ -84,7 +85,7 @@ def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
             yield cast(io.BufferedIOBase, stream)
     except PermissionError:
         raise DsreError(path, "you may not read this file.", "Check its permissions.") from None
-    except (EOFError, OSError, zlib.error, lzma.LZMAError, _ISAL_ERROR) as error:
+    except (EOFError, OSError, zlib.error, lzma.LZMAError, ZstdError, _ISAL_ERROR) as error:
         raise DamagedFile(
             path, f"the file is damaged or cut short ({error}).", "Download or copy it again."
         ) from None

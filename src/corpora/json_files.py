@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from corpora.errors import DsreError
 from corpora.files import NOT_UTF8, numbered_lines
-
-T = TypeVar("T")
 
 
 def json_records(path: Path) -> Iterator[tuple[str, Any]]:
@@ -39,7 +37,7 @@ def json_records(path: Path) -> Iterator[tuple[str, Any]]:
         number, position = number + item.count(b"\n"), start + len(item)
 
 
-def decode(content: bytes, kind: type[T], path: Path, line: int) -> T:
+def decode[T](content: bytes, kind: type[T], path: Path, line: int) -> T:
     """Parse JSON that starts on `line` of `path`."""
     try:
         return msgspec.json.decode(content, type=kind)
@@ -47,7 +45,7 @@ def decode(content: bytes, kind: type[T], path: Path, line: int) -> T:
         raise DsreError(f"{path}:{line}", *NOT_UTF8) from None
     except RecursionError:
         raise DsreError(
-            f"{path}:{line}", "a value is nested hundreds of levels deep.", "Flatten or remove it."
+            f"{path}:{line}", "a value is nested thousands of levels deep.", "Flatten or remove it."
         ) from None
     except msgspec.DecodeError as error:
         if "UTF-8" in str(error):
@@ -61,7 +59,7 @@ def decode(content: bytes, kind: type[T], path: Path, line: int) -> T:
         ) from None
 
 
-def convert(record: Any, kind: type[T], place: str, layout: str) -> T:
+def convert[T](record: Any, kind: type[T], place: str, layout: str) -> T:
     """Check a parsed record's fields. `layout` tells the user what the format expects."""
     try:
         return msgspec.convert(record, kind, strict=False)

@@ -7,6 +7,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
+
 from corpora.errors import DsreError
 from corpora.files import MAX_LINE_BYTES, text_lines
 
@@ -85,9 +88,6 @@ def parquet_rows(
     path: Path, headings: Headings, as_text: bool = False
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """As `table_rows`."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     try:
         with pq.ParquetFile(path) as file:
             names = file.schema_arrow.names

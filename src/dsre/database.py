@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+lazy from importlib.metadata import version
 
 import duckdb
 
@@ -60,7 +61,7 @@ def opened(path: Path, *, write: bool = False, any_tables: bool = False) -> Iter
     with connect(path, not write) as db:
         try:
             [(version,)] = db.execute("SELECT value FROM meta WHERE key = 'format'").fetchall()
-        except (duckdb.CatalogException, duckdb.BinderException, ValueError):
+        except duckdb.CatalogException, duckdb.BinderException, ValueError:
             if not any_tables:
                 raise not_ours from None
             version = str(FORMAT_VERSION)
@@ -132,8 +133,6 @@ def record_run(
 
     A count is named "stage" for a total, and "stage/reason" for what was dropped.
     """
-    from importlib.metadata import version  # slow to import, and `dsre sql` must be quick
-
     run_step(db, "bags")
     run, now = next_run(db), datetime.now(UTC).replace(tzinfo=None)
     described = [json.dumps(part, default=str) for part in (inputs, settings)]

@@ -2,9 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import islice
+from itertools import batched
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -89,7 +89,7 @@ class Extractor:
         """In the order of the text, a batch of sentences at a time."""
         check_threshold(threshold)
         stream = (sentence for given in documents for sentence in self._sentences(*given))
-        while batch := list(islice(stream, _SENTENCES_AT_ONCE[self._sure.device.type])):
+        for batch in batched(stream, _SENTENCES_AT_ONCE[self._sure.device.type]):
             untagged = [sentence.text for sentence in batch if sentence.tagged is None]
             tags = iter(self.tagger(untagged) if untagged else ())
             pairs = [self._pairs(s, next(tags) if s.tagged is None else s.tagged) for s in batch]
@@ -137,7 +137,7 @@ class Extractor:
         return np.array([label in allowed for label in schema.labels])
 
     def _claims(
-        self, batch: list[_Sentence], pairs: list[list[tuple[Linked, Linked]]]
+        self, batch: Sequence[_Sentence], pairs: list[list[tuple[Linked, Linked]]]
     ) -> Iterator[list[Claim]]:
         """For each sentence, the best relation of each of its pairs."""
         schema = self._sure.schema

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, NamedTuple, Unpack
+from typing import NamedTuple, Unpack
 
 import msgspec
 import numpy as np
@@ -25,9 +25,7 @@ from sure_model.folder import schema_of
 from sure_model.generation import match_summaries
 from sure_model.model import SureModel
 from sure_model.options import Method, check_choice
-
-if TYPE_CHECKING:  # these bring in alignment, which scoring can do without
-    from dsre.extractor import Extractor, MentionOptions
+lazy from dsre.extractor import Extractor, Given, MentionOptions
 
 
 class ScoringOptions(ModelOptions, total=False):
@@ -53,7 +51,7 @@ class Model:
     method: Method
     calibration: bool
     threshold: float | None  # of no relation, in `predict`
-    _extractor: tuple["MentionOptions", "Extractor"] | None = None
+    _extractor: tuple[MentionOptions, Extractor] | None = None
 
     def predict(self, rows: PathArg | Iterable[Instance]) -> Table[Prediction]:
         """One prediction for each row, in their order. Labels that the rows have are ignored."""
@@ -72,21 +70,17 @@ class Model:
         text: str | Iterable[str],
         *,
         threshold: float = THRESHOLD,
-        **options: Unpack["MentionOptions"],
+        **options: Unpack[MentionOptions],
     ) -> Table[Triple]:
         """The triples of a text, or of several. A triple's `document` is its text's number."""
-        from dsre.extractor import Given
-
         given = (
             Given(Document("", _whole(one, f"text {number}"), id=str(number)))
             for number, one in enumerate([text] if isinstance(text, str) else text)
         )
         return Table(self.extractor(options).triples(given, threshold), Triple)
 
-    def extractor(self, options: "MentionOptions") -> "Extractor":
+    def extractor(self, options: MentionOptions) -> Extractor:
         """Kept between calls, since it loads a tagger and indexes a graph."""
-        from dsre.extractor import Extractor, MentionOptions
-
         check_names(options, MentionOptions)
         if not self._extractor or self._extractor[0] != options:
             self._extractor = options, Extractor(self.sure, options)

@@ -5,16 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING
 
 import duckdb
+lazy import pyarrow
 
 from corpora.errors import DsreError
 from corpora.files import PathArg
 from dsre import database
-
-if TYPE_CHECKING:
-    import pyarrow
 
 _VIEWS = "SELECT view_name AS view, comment FROM duckdb_views"
 EXAMPLES = {
@@ -40,7 +37,7 @@ def result_of(db: PathArg, query: str | None) -> Iterator[duckdb.DuckDBPyRelatio
             raise DsreError(db, str(error), fix) from None
 
 
-def sql(db: PathArg, query: str | None = None) -> "pyarrow.Table":
+def sql(db: PathArg, query: str | None = None) -> pyarrow.Table:
     """A query's result as an Arrow table. With no query, the views."""
     with result_of(db, query) as result:
         return result.to_arrow_table()

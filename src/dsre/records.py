@@ -3,12 +3,9 @@
 from collections import UserList
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
-if TYPE_CHECKING:
-    import pyarrow
-
-T = TypeVar("T")
+lazy import pyarrow as pa
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +39,7 @@ class Triple:
     in_graph: bool | None
 
 
-class Table(UserList[T]):
+class Table[T](UserList[T]):
     """A list of records that `pandas.DataFrame` and `pyarrow.table` take."""
 
     def __init__(self, records: Iterable[T] = (), kind: type[T] | None = None) -> None:
@@ -54,9 +51,7 @@ class Table(UserList[T]):
         return to_arrow(self, kind).__arrow_c_stream__(requested_schema)
 
 
-def to_arrow(records: Iterable[Any], kind: Any) -> "pyarrow.Table":
-    import pyarrow as pa
-
+def to_arrow(records: Iterable[Any], kind: Any) -> pa.Table:
     types: dict[object, Any] = {float: pa.float64(), int: pa.int64(), bool | None: pa.bool_()}
     columns = {}
     for field in fields(kind) if kind else ():

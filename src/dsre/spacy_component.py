@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -13,9 +13,9 @@ from spacy.util import minibatch
 from corpora.errors import DsreError
 from corpora.records import Document
 from dsre.defaults import THRESHOLD
-
-if TYPE_CHECKING:
-    from dsre.prediction import Model
+lazy from dsre.extractor import Given
+lazy from dsre.mentions.taggers import entities_of
+lazy from dsre.prediction import Model, load
 
 Doc.set_extension("relations", default=None, force=True)
 
@@ -27,9 +27,7 @@ class RelationExtractor:
         self._source, self._threshold, self._tagger = model, threshold, tagger
 
     @cached_property
-    def model(self) -> "Model":
-        from dsre.prediction import load
-
+    def model(self) -> Model:
         if not self._source:
             fix = 'Add it as nlp.add_pipe("dsre", config={"model": "DIR"}).'
             raise DsreError(None, "The dsre component has no model.", fix)
@@ -39,9 +37,6 @@ class RelationExtractor:
         return next(self.pipe([doc]))
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        from dsre.extractor import Given
-        from dsre.mentions.taggers import entities_of
-
         extractor = self.model.extractor({"tagger": self._tagger})
         for docs in minibatch(stream, batch_size):
             given = []

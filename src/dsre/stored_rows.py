@@ -1,7 +1,7 @@
 """Between `Instance` records and the rows of a database."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 import pyarrow as pa
@@ -43,8 +43,7 @@ def read(db: Connection, query: str, parameters: Mapping[str, object]) -> Iterat
 def write_temporary(db: Connection, table: str, rows: Iterable[Instance]) -> None:
     db.register("batch", _COLUMNS.empty_table())
     db.execute(f"CREATE TEMP TABLE {table} AS FROM batch")
-    cells = map(_cells, rows)
-    while batch := list(islice(cells, _BATCH_ROWS)):
+    for batch in batched(map(_cells, rows), _BATCH_ROWS):
         db.register("batch", shards.table(batch, _COLUMNS))
         db.execute(f"INSERT INTO {table} FROM batch")
 

@@ -7,6 +7,7 @@ from itertools import count, islice
 from typing import Any, TextIO
 
 import msgspec
+lazy from tabulate import tabulate
 
 from corpora.progress import log
 
@@ -18,8 +19,6 @@ Rows = Iterable[Sequence[Any]]
 
 
 def write_table(columns: list[str], rows: Rows, out: TextIO) -> None:
-    from tabulate import tabulate
-
     shown = list(islice(rows, MOST_TABLE_ROWS + 1))
     aligns = [
         "right" if any(type(row[i]) in (int, float) for row in shown) else "left"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, fields
 from functools import partial
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import TextIO
 
@@ -75,7 +75,7 @@ def _write_table(path: Path, triples: Iterator[Triple]) -> None:
     with database.connect(path, read_only=False) as db:
         db.begin()
         database.run_step(db, "triples")
-        while batch := list(islice(triples, _BATCH_ROWS)):
+        for batch in batched(triples, _BATCH_ROWS):
             db.register("batch", to_arrow(batch, Triple))
             db.execute("INSERT INTO triples BY NAME FROM batch")
         database.add_comments(db, "triples")

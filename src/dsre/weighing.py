@@ -16,6 +16,7 @@ from dsre.defaults import JUDGE, PROBE_EPOCHS, Probe, WeighingMethod
 from dsre.gold import read_gold
 from dsre.noise import fast
 from sure_model.options import check_choice, check_positive, check_seed
+lazy from dsre.noise.sure import SureProbe
 
 _NO_JUDGE = "none"
 
@@ -63,8 +64,6 @@ def weigh(
         [gold_rows] = read_gold([gold], schema)
         schema, sure = _with_no_relation(schema), None
         if probe == "sure":
-            from dsre.noise.sure import SureProbe  # the fast probe needs no torch
-
             judge = None if plain or judge == _NO_JUDGE else judge or JUDGE
             sure = SureProbe(schema, model, judge)
         evidence = fast.gather(connection, schema, gold_rows, epochs, seed, plain)

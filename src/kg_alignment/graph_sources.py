@@ -111,6 +111,6 @@ def _chunks(path: Path, size: int) -> Iterator[bytes | None]:
 def _is_json(text: bytes) -> bool:
     try:
         msgspec.json.decode(text, type=msgspec.Raw)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return False
     return True

@@ -1,7 +1,7 @@
 """From the graph's shards to the arrays that all workers share."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +56,7 @@ def _add_redirects(db: Connection, corpus: list[Path]) -> None:
     db.execute("CREATE TABLE redirects (name VARCHAR, title VARCHAR)")
     for file in (file for file in corpus if mediawiki.is_dump(opening(file))):
         redirects = mediawiki.read_redirects(file)
-        while batch := list(islice(redirects, _BATCH_ROWS)):
+        for batch in batched(redirects, _BATCH_ROWS):
             db.register(
                 "batch", shards.table(batch, pa.schema({"a": pa.string(), "b": pa.string()}))
             )

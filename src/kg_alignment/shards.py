@@ -10,7 +10,7 @@ import sys
 import threading
 import warnings
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,7 +44,7 @@ class Task(NamedTuple):
     size: int  # bytes of input on disk, for the progress bar
 
 
-def table(rows: list[Any], columns: pa.Schema) -> pa.Table:
+def table(rows: Sequence[Any], columns: pa.Schema) -> pa.Table:
     values = list(zip(*rows, strict=True)) or [()] * len(columns)
     return pa.table([pa.array(v, c.type) for v, c in zip(values, columns, strict=True)], columns)
 

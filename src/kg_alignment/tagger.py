@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+lazy import spacy
+
 from corpora.errors import DsreError
 
 PLACES = ("CITY", "STATE_OR_PROVINCE", "COUNTRY", "LOCATION")
@@ -17,8 +19,6 @@ def spelled_out(tag: str) -> str:
 
 @lru_cache(1)
 def load_tagger(name: str) -> Any:
-    import spacy
-
     try:
         return spacy.load(name)
     except OSError:

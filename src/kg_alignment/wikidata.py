@@ -89,7 +89,7 @@ class _Entity(msgspec.Struct, gc=False):
     claims: dict[str, list[_Statement]] | tuple[()] = ()
     entity: str | None = None  # with `redirect`, the record of an item merged into another
     redirect: str | None = None
-    entities: dict[str, "_Entity"] | None = None  # the API wraps its records in this
+    entities: dict[str, _Entity] | None = None  # the API wraps its records in this
 
 
 _DECODER = msgspec.json.Decoder(_Entity)
@@ -137,7 +137,7 @@ def _records(block: bytes, path: Path, line: int, whole: bool) -> Iterator[_Enti
             continue
         try:
             records = [_DECODER.decode(text)]
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
             records = _slowly(text, path, number)
         for record in records:
             if record.entities is None and not _ID.match(record.id or record.entity or ""):

@@ -17,7 +17,7 @@ def decide(probabilities: np.ndarray, negative: int | None, threshold: float | N
     positives = probabilities.copy()
     positives[:, negative] = 0
     abstains = (probabilities[:, negative] > threshold) | (positives.max(axis=1) == 0)
-    return np.where(abstains, negative, positives.argmax(axis=1))
+    return np.asarray(np.where(abstains, negative, positives.argmax(axis=1)))
 
 
 def row_weights(gold: np.ndarray, negative: int | None, share: float | None) -> np.ndarray:
@@ -25,7 +25,7 @@ def row_weights(gold: np.ndarray, negative: int | None, share: float | None) -> 
     is_negative = gold == negative
     if share is None or is_negative.all() or not is_negative.any():
         return np.ones(len(gold))
-    return np.where(is_negative, share / (1 - share) * (1 / is_negative.mean() - 1), 1)
+    return np.asarray(np.where(is_negative, share / (1 - share) * (1 / is_negative.mean() - 1), 1))
 
 
 def micro_f1(

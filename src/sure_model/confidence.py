@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
+lazy from scipy.optimize import minimize
 
 _LEAST_PROBABILITY = 1e-30
 _LEAST_SLOPE = 0.05  # so that the order of triples stays the model's
@@ -28,8 +29,6 @@ class Confidence(NamedTuple):
     @classmethod
     def fitted(cls, probabilities: np.ndarray, gold: np.ndarray, negative: int | None) -> Self:
         """On labelled rows. With few of them, it stays near no scaling."""
-        from scipy.optimize import minimize
-
         if negative is None:
             return cls()
         relations = probabilities * (np.arange(probabilities.shape[1]) != negative)

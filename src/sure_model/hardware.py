@@ -4,23 +4,20 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
 import torch.distributed
+lazy from accelerate import PartialState
 
 from corpora.errors import DsreError
 from sure_model.options import CPU_MODEL, GPU_MODEL, Precision, check_choice
-
-T = TypeVar("T")
 
 
 def best_device() -> torch.device:
     """CUDA, else MPS, else the CPU. Under a launcher, this also joins the other processes."""
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
-        from accelerate import PartialState
-
         # The others may have to wait long for the first, while it weighs a database.
         state = PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(hours=4))
         return torch.device(state.device)
@@ -59,7 +56,7 @@ def process_place() -> tuple[int, int]:
     return 0, 1
 
 
-def from_all_processes(value: T) -> list[T]:
+def from_all_processes[T](value: T) -> list[T]:
     """Each process's value, by rank. Every process waits here for the others."""
     gathered: list[Any] = [value] * process_place()[1]
     if len(gathered) > 1:

@@ -118,7 +118,7 @@ class SureModel:
         order, start = np.argsort(-lengths, kind="stable"), 0
         while start < len(order):
             # Short sentences still have a trie each, so they count as longer ones.
-            cost = max(lengths[order[start]], len(self.schema.labels), 24)
+            cost = max(int(lengths[order[start]]), len(self.schema.labels), 24)
             size = max(_BATCH_TOKENS[self.device.type] // cost, 1)
             yield order[start : start + size]
             start += size
@@ -164,7 +164,7 @@ class SureModel:
         ):
             for start in range(0, len(mine), _ROWS_SORTED_TOGETHER):
                 window = mine[start : start + _ROWS_SORTED_TOGETHER]
-                sources = self.encoder.sources([rows[row] for row in window])
+                sources = self.encoder.sources([rows[row] for row in window.tolist()])
                 cut += sum(source.was_cut for source in sources)
                 scores[window] = work(sources, candidates[window], bar)
         shares = hardware.from_all_processes((mine, scores[mine], cut))
@@ -181,8 +181,7 @@ class SureModel:
             batch = make_batch(self.encoder, chosen, candidates[rows], self.device)
             results.append(self.scorer(batch).log_probabilities)
             bar.update(len(rows))
-        in_order: np.ndarray = torch.cat(results).exp().cpu().numpy()
-        return in_order[np.argsort(np.concatenate(batches))]
+        return torch.cat(results).exp().cpu()[np.argsort(np.concatenate(batches))].numpy()
 
 
 def _untrained(name: str) -> folder.Stored:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from xopen import xopen
 
 from corpora.documents import read_documents
 from corpora.documents.wikitext import as_prose
@@ -122,3 +123,14 @@ def test_a_large_bzip2_file_is_read_whole_or_refused():
         Path("a.jsonl.bz2").write_bytes(damaged)
         with pytest.raises(DsreError, match="cut short"):
             list(read_documents(Path("a.jsonl.bz2")))
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
+def test_each_compression_is_read_and_its_damage_named(suffix):
+    path = Path(f"a.jsonl.{suffix}")
+    with xopen(path, "w") as file:
+        file.write('{"text": "Zoë"}\n')
+    assert read(path) == [("", "Zoë")]
+    path.write_bytes(path.read_bytes()[:6] + b"\xff" * 40)
+    with pytest.raises(DsreError, match="damaged"):
+        read(path)

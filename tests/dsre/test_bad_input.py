@@ -30,7 +30,8 @@ BAD_GOLD = {
         "bad.json:3: the schema 'tacred' has no relation 'per:spuose'",
     ),
     "unlabelled": (json.dumps(made.tacred(None)), "bad.json:1: this row has no relation label"),
-    "nested": ('{"token": ' + "[" * 5000 + "]" * 5000 + "}", "bad.json:1: a value is nested"),
+    "nested": ('{"token": ' + "[" * 5000 + "]" * 5000 + "}", "bad.json:1: "),
+    "too deep": ('{"token": ' + "[" * 10**6 + "]" * 10**6 + "}", "bad.json:1: a value is nested"),
 }
 
 

@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 
 import dsre
 from sure_model import checkpoint, recipe, training
+from sure_model.calibration import Calibration
 from sure_model.model import SureModel
 from sure_model.options import Settings
 from sure_model.scorer import TrieScorer
@@ -123,11 +124,16 @@ def test_other_families_train_and_load_again(family, tmp_path):
 def test_the_best_dev_epoch_is_kept(base_model, monkeypatch):
     scores, states = iter([10.0, 30.0, 20.0]), []
 
-    def scripted(model, dev, calibrated):
-        states.append({k: v.cpu().clone() for k, v in model.scorer.network.state_dict().items()})
-        return training.Calibration(len(states) / 10, next(scores))
+    score = SureModel.score
 
-    monkeypatch.setattr(training, "_dev_fit", scripted)
+    def watched(model, *arguments):
+        states.append({k: v.cpu().clone() for k, v in model.scorer.network.state_dict().items()})
+        return score(model, *arguments)
+
+    monkeypatch.setattr(SureModel, "score", watched)
+    monkeypatch.setattr(
+        training, "calibrate", lambda *_: Calibration(len(states) / 10, next(scores))
+    )
     result = dsre.finetune(TRAIN, "out", model=base_model, epochs=3)
     assert (result.stage.best_epoch, result.stage.dev_f1, result.threshold) == (2, 30, 0.2)
     saved = weights("out")

@@ -5,6 +5,9 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+lazy from spacy.tokens import DocBin
+lazy from spacy.vocab import Vocab
+
 from corpora.errors import DsreError
 from corpora.files import text_lines
 from corpora.records import Document
@@ -67,12 +70,9 @@ def read_parquet(path: Path) -> Iterator[Document]:
 
 def read_doc_bin(path: Path) -> Iterator[Document]:
     """A document's title is its `user_data["title"]`, if that was stored."""
-    from spacy.tokens import DocBin
-    from spacy.vocab import Vocab
-
     try:
         docs = DocBin(store_user_data=True).from_disk(path)
-    except (ValueError, KeyError, zlib.error):
+    except ValueError, KeyError, zlib.error:
         raise DsreError(
             path, "this is not a whole DocBin.", "Save it again with `to_disk`."
         ) from None

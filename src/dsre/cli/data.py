@@ -8,6 +8,7 @@ import click
 import dsre
 from dsre import defaults
 from dsre.tables import WRITERS
+lazy from dsre.querying import describe_views, result_of
 
 POSITIVE = click.IntRange(min=1)
 SHARE = click.FloatRange(0, 0.99)
@@ -164,8 +165,6 @@ def sql(db: str, query: str | None, form: str) -> None:
 
     Example: dsre sql work.duckdb "from noise_by_relation"
     """
-    from dsre.querying import describe_views, result_of
-
     if not query and form == "table":
         click.echo(describe_views(db))
         return

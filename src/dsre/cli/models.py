@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import click
 import msgspec
@@ -13,10 +13,8 @@ from dsre import defaults
 from dsre.cli.data import POSITIVE, SEED, SHARE, choice
 from sure_model import options as known
 
-F = TypeVar("F", bound=Callable[..., None])
 
-
-def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
+def _together[F: Callable[..., None]](*options: Callable[[F], F]) -> Callable[[F], F]:
     def add(command: F) -> F:
         for option in reversed(options):
             command = option(command)

@@ -41,7 +41,7 @@ class _Words(NamedTuple):
     lengths: np.ndarray  # of each row
 
     @classmethod
-    def of(cls, lists: pa.Array) -> "_Words":
+    def of(cls, lists: pa.Array) -> _Words:
         lengths = lists.value_lengths().to_numpy().astype(np.int64)
         rows = np.arange(len(lists)).repeat(lengths)
         from_start = np.arange(len(rows)) - (lengths.cumsum() - lengths)[rows]
