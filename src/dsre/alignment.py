@@ -129,14 +129,7 @@ def _schema_for(
     named = property_schema.named_properties(properties)
     if not path.exists():
         return named if by_properties else load_schema(given or DEFAULT_SCHEMA)
-
-    def is_wanted(stored: Schema) -> bool:
-        if by_properties:
-            same_labels = not named or {*named, stored.no_relation} == {*stored.labels}
-            return stored.name == given and same_labels
-        return not given or load_schema(given) == stored
-
-    return database.schema_to_add_to(path, is_wanted)
+    return database.schema_to_add_to(path, given, named)
 
 
 def _store(

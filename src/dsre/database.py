@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,8 +12,10 @@ lazy from importlib.metadata import version
 import duckdb
 
 from corpora.errors import DsreError, explained_shortages
+from corpora.files import PathArg
 from corpora.outputs import staged
-from corpora.schema import Schema, parse_schema
+from corpora.schema import Schema, load_schema, parse_schema
+lazy from kg_alignment import property_schema
 
 FORMAT_VERSION = 1
 Connection = duckdb.DuckDBPyConnection
@@ -110,10 +112,18 @@ def stored_schema(db: Connection) -> Schema:
     return parse_schema(text, "the database's schema")
 
 
-def schema_to_add_to(path: Path, is_wanted: Callable[[Schema], bool]) -> Schema:
+def schema_to_add_to(
+    path: Path, given: Schema | PathArg | None, properties: Collection[str] = ()
+) -> Schema:
+    """The stored schema, unless the user asked for another."""
     with opened(path, write=True) as db:  # finds out now if the file is held
         stored = stored_schema(db)
-    if not is_wanted(stored):
+    if given == property_schema.NAME:
+        same_labels = not properties or {*properties, stored.no_relation} == {*stored.labels}
+        is_wanted = stored.name == given and same_labels
+    else:
+        is_wanted = not given or load_schema(given) == stored
+    if not is_wanted:
         raise DsreError(
             path,
             f"this database has another schema, named {stored.name!r}.",

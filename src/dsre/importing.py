@@ -79,10 +79,7 @@ def _schema_for(
             "Add --schema wikidata and a new DB, or leave out --names.",
         )
     if path.exists():
-        return database.schema_to_add_to(
-            path,
-            lambda s: s.name == given if from_labels else not given or load_schema(given) == s,
-        )
+        return database.schema_to_add_to(path, given)
     if not from_labels:
         return load_schema(given or DEFAULT_SCHEMA)
     return of_labels(files, read_names(Path(names)) if names else {})
