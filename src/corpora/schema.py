@@ -19,6 +19,7 @@ ALIAS = "alias"  # stands in place of a property: the two mentions are names of 
 PLACEHOLDER = re.compile(r"\{(subj|obj)\}")
 _STEP = re.compile(r"(\^?)([^/^+]+)(\+?)")
 NO_RELATION_NAMES = {"no_relation", "no relation", "norelation", "na", "n/a", "none", "other"}
+_SPELLED_OUT = {"PER": "PERSON", "ORG": "ORGANIZATION", "LOC": "LOCATION", "GPE": "LOCATION"}
 
 Kind = Literal["name", "person", "noun", "demonym", "date", "number", "url"]
 
@@ -94,7 +95,8 @@ class Schema(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
     def type_name(self, name: str | None) -> str | None:
         """The schema's spelling of an entity type. One that it lacks is kept, as a coarse type."""
         name = (name or "").strip()
-        return self._type_spellings.get(name.upper(), name) or None
+        known = self._type_spellings
+        return known.get(name.upper()) or known.get(spelled_out(name), name) or None
 
     def type_word(self, name: str) -> str:
         """How a model's input says the type."""
@@ -145,6 +147,11 @@ class Schema(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
         return msgspec.toml.encode(_without_defaults(self)).decode()
 
 
+def spelled_out(tag: str) -> str:
+    """A tagger's label as the built-in schemas' type. Any other stands for the type of its name."""
+    return _SPELLED_OUT.get(tag.upper(), tag.upper())
+
+
 def steps(path: str) -> list[Step]:
     """Parse a property path such as `P19/P131+`. Raises ValueError if it is not one."""
     parsed = []
@@ -174,7 +181,8 @@ def parse_schema(text: str, place: PathArg) -> Schema:
     try:
         table = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise DsreError(place, f"this is not valid TOML: {error}.", layout) from None
+        quotes = 'A name with a colon, a dot or a space needs quotes: [relations."per:age"].'
+        raise DsreError(place, f"this is not valid TOML: {error}.", f"{quotes} {layout}") from None
     if table.get("format", FORMAT_VERSION) != FORMAT_VERSION:
         raise DsreError(place, f"schema format {table['format']!r} is unknown.", "Upgrade dsre.")
     mistakes: list[tuple[str, str]] = []
@@ -232,12 +240,14 @@ def _mistakes(schema: Schema) -> Iterator[tuple[str, str]]:
         for tag in entity_type.tags:
             if (owner := tagged.setdefault(tag.upper(), name)) != name:
                 yield name, f"{owner} and {name} both have the tag {tag!r}. Give it to one."
+        yield from ((name, mistake) for mistake in _prefixed(entity_type.classes))
         for finer in set(entity_type.covers) - {"*", *schema.types}:
             yield name, f"{name} covers the unknown type {finer!r}. {choices(finer, schema.types)}"
     for label, relation in schema.relations.items():
         used = {*relation.subject, *relation.object, *relation.rare_object}
         for name in sorted(used - set(schema.types)):
             yield label, f"{label} uses the type {name!r}, which is not under [types]."
+        yield from ((label, mistake) for mistake in _prefixed(relation.wikidata))
         for path in relation.wikidata:
             try:
                 steps(path)
@@ -250,6 +260,13 @@ def _mistakes(schema: Schema) -> Iterator[tuple[str, str]]:
                 yield label, f"the template {template!r} needs both {{subj}} and {{obj}}."
             if (owner := owners.setdefault(" ".join(template.split()), label)) != label:
                 yield label, f"{owner} and {label} have the same template, {template!r}."
+
+
+def _prefixed(ids: tuple[str, ...]) -> Iterator[str]:
+    """As people copy them from SPARQL or a browser."""
+    for written in ids:
+        if found := re.search(r"(?i)(?:\b(?:wdt?|ps?):|wikidata\.org/\S*?)([PQ]\d+)", written):
+            yield f"{written!r} has a prefix. Write the bare id, {found[1]}."
 
 
 def _without_defaults(value: object) -> object:

@@ -15,6 +15,7 @@ from dsre import database
 from dsre.defaults import ALIGN_NEGATIVE_SHARE
 from dsre.graph_inputs import copy_stored_graphs, graph_from
 from kg_alignment import pipeline, property_schema, shards
+from kg_alignment.corpus import MOST_CHARACTERS, MOST_NAMES
 from sure_model.options import check_share
 
 _FUNNEL = ["entities", "documents", "sentences", "mentions", "pairs", "labels"]
@@ -31,7 +32,7 @@ _DEAD_ENDS = {
     ),
     "pairs": (
         "no sentence names two things whose types a relation allows.",
-        "Give more text, or check the subject and object types in the schema.",
+        "Give more text, or check the schema's subject and object types, and their classes.",
     ),
     "positive_labels": (
         "the graph has no fact of the schema about any pair that a sentence names.",
@@ -116,6 +117,9 @@ def align(
         if not dead_end:
             return _store(path, aligned, inputs, settings, shards.cores(workers))
     cause, fix = _DEAD_ENDS[dead_end]
+    if skipped := aligned.counts["sentences/too_long"]:
+        limits = f"over {MOST_CHARACTERS:,} characters or {MOST_NAMES} names"
+        cause = f"sentences with {limits} were skipped ({skipped:,}). In the rest, {cause}"
     raise DsreError(", ".join(map(str, inputs["corpus"][:3])), f"nothing aligned: {cause}", fix)
 
 

@@ -37,7 +37,7 @@ class Demo:
         folder, scores = shlex.quote(str(self.folder)), self.evaluation
         return "\n".join(
             [
-                "The labels that look most likely to be wrong:",
+                "The silver labels that look most likely to be wrong:",
                 *self.noisiest,
                 "\nPredictions for test sentences:",
                 *self.predictions,
@@ -80,7 +80,7 @@ def demo(folder: PathArg = DEMO_FOLDER, *, model: PathArg | None = None) -> Demo
         done = output is not None and output.exists()
         log.info(f"{output} is there already." if done else str(run()).rpartition("\nNext:")[0])
 
-    log.info("\n== evaluate")
+    log.info("\n== results")
     trained = load(gold)
     [test] = read_gold([sample / "test.json"], trained.sure.schema)
     examples = test[:: len(test) // _SHOWN][:_SHOWN]

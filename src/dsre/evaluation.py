@@ -1,5 +1,6 @@
 """`dsre evaluate`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
 from typing import Unpack
@@ -9,6 +10,7 @@ import numpy as np
 from tabulate import tabulate
 
 from corpora.files import PathArg, Paths
+from corpora.progress import log
 from corpora.records import Instance
 from dsre import metrics
 from dsre.ablations import ablations
@@ -120,6 +122,7 @@ def evaluate_rows(
 ) -> Evaluation:
     """`reweighting` is a share of negatives, and the threshold to use with it."""
     schema, gold = model.sure.schema, [str(row.relation) for row in rows]
+    _warn_of_several_labels(rows)
     predicted, _, cut, scores = model.answer(rows)
     numbers = model.sure.label_numbers(rows)
     overall = metrics.micro(gold, predicted, schema)
@@ -156,3 +159,14 @@ def evaluate_rows(
         context_test=ablated,
         bags=bag_scores(rows, numbers, scores, model.sure.negative) if bags else None,
     )
+
+
+def _warn_of_several_labels(rows: Sequence[Instance]) -> None:
+    labels = defaultdict(set)
+    for row in rows:
+        labels[row.text, row.subj.start, row.subj.end, row.obj.start, row.obj.end].add(row.relation)
+    if several := sum(len(given) > 1 for given in labels.values()):
+        log.warning(
+            f"Pairs with several gold labels in one sentence: {several:,}. A pair gets one answer,"
+            " so its other rows count as wrong. --bags allows several labels."
+        )

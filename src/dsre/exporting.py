@@ -87,7 +87,7 @@ def export(
                 "SELECT * EXCLUDE (lot) FROM exported WHERE ? <= lot AND lot < ?", params=bounds
             )
             if not (size := len(rows)):
-                fix = "Check --where and --split, or add --all."
+                fix = "Check --where and --split, or add --all. `quality` needs `dsre weigh`."
                 raise DsreError(file, "no row is left for this file.", fix)
             files[file] = size
             _write(rows, stack.enter_context(staged(file)), form, schema)

@@ -1,6 +1,6 @@
 """Gold files for training and evaluation, with the published corrections applied."""
 
-from corpora.errors import DsreError
+from corpora.errors import DsreError, choices
 from corpora.files import PathArg, Paths
 from corpora.labelled import conform, read_instances
 from corpora.labelled.patches import Patch
@@ -32,4 +32,11 @@ def read_gold(
                 listed, dropped = corrections.listed(before), len(before) - len(after)
                 log.info(f"{file}: the patch labels {listed:,} rows and drops {dropped:,}.")
         sets = patched
-    return [[conform(row, schema) for row in rows] for rows in sets]
+    sets = [[conform(row, schema) for row in rows] for rows in sets]
+    types = {m.type for rows in sets for row in rows for m in (row.subj, row.obj) if m.type}
+    if schema.types and (unknown := sorted(types - set(schema.types))):
+        log.warning(
+            f"The schema {schema.name!r} has no type {', '.join(unknown[:10])}, so any relation"
+            f" may hold there. {choices(unknown[0], schema.types)}"
+        )
+    return sets

@@ -1,7 +1,7 @@
 """`dsre predict`, and the loaded model of the Python API."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import NamedTuple, Unpack
@@ -53,9 +53,12 @@ class Model:
     threshold: float | None  # of no relation, in `predict`
     _extractor: tuple[MentionOptions, Extractor] | None = None
 
-    def predict(self, rows: PathArg | Iterable[Instance]) -> Table[Prediction]:
+    def predict(self, rows: PathArg | Instance | Iterable[Instance]) -> Table[Prediction]:
         """One prediction for each row, in their order. Labels that the rows have are ignored."""
-        given = read_instances(rows) if isinstance(rows, str | PathLike) else map(_checked, rows)
+        if isinstance(rows, str | PathLike):
+            given = read_instances(rows)
+        else:
+            given = [_checked(row) for row in (rows if isinstance(rows, Iterable) else [rows])]
         typed = [conform_types(row, self.sure.schema) for row in given]
         labels, scores, cut, _ = self.answer(typed)
         log.info(f"Predicted {len(typed):,} rows, of which {cut:,} were cut for length.")
@@ -73,6 +76,11 @@ class Model:
         **options: Unpack[MentionOptions],
     ) -> Table[Triple]:
         """The triples of a text, or of several. A triple's `document` is its text's number."""
+        # A mapping or a data frame would give its keys.
+        if not isinstance(text, Iterable) or isinstance(text, Mapping) or hasattr(text, "columns"):
+            cause = f"this is of the type {type(text).__name__}."
+            fix = "Give a string, or a list or column of them. `dsre.extract` reads files."
+            raise DsreError("text", cause, fix)
         given = (
             Given(Document("", _whole(one, f"text {number}"), id=str(number)))
             for number, one in enumerate([text] if isinstance(text, str) else text)
@@ -106,6 +114,9 @@ class Model:
             raise DsreError(
                 "--dev", "it sets a threshold that these options do not use.", "Leave it out."
             )
+        if all(row.relation == self.sure.schema.no_relation for row in dev):
+            cause = "none of its rows has a relation, so no threshold is better than another."
+            raise DsreError("--dev", cause, "Add rows that have one, or leave it out.")
         scored = (
             self.sure.score(dev).probabilities,
             self.sure.label_numbers(dev),
@@ -125,7 +136,10 @@ def _whole(text: object, place: str) -> str:
     return text
 
 
-def _checked(row: Instance) -> Instance:
+def _checked(row: object) -> Instance:
+    if not isinstance(row, Instance):
+        cause = f"a row is of the type {type(row).__name__}."
+        raise DsreError("rows", cause, "Give `dsre.Instance` objects, or the path of a file.")
     _whole(row.text, f"row {row.id}")
     subj, obj = (
         mention(row.text, (m.start, m.end), role, row.place or f"row {row.id}", m.type, m.entity)

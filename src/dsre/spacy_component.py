@@ -33,6 +33,10 @@ class RelationExtractor:
             raise DsreError(None, "The dsre component has no model.", fix)
         return load(self._source)
 
+    def __getstate__(self) -> dict[str, object]:
+        """Each process of `nlp.pipe(n_process=...)` loads the model for itself."""
+        return {name: value for name, value in vars(self).items() if name != "model"}
+
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
 

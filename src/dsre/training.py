@@ -94,6 +94,8 @@ class Run:
     def fit(self, model: SureModel, rows: Rows, dev: Sequence[Instance], data: PathArg) -> Training:
         calibrated = self.options.get("calibration", True)
         overwrite = self.options.get("overwrite", False)
+        if dev and all(row.relation == model.schema.no_relation for row in dev):
+            log.warning("No dev row has a relation, so dev can choose no epoch and no threshold.")
         with resumable_work(self.output, re.escape(_CHECKPOINT)) as folder:
             settings, end = train(
                 model, rows, dev, self.settings, folder / _CHECKPOINT, calibrated, overwrite

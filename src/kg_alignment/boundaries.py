@@ -42,5 +42,7 @@ def with_closing_stop(text: str, start: int, end: int) -> int:
     """The name's end, moved past the full stop of "Inc." or "U.S."."""
     if text.startswith((".", " ."), end) and _CLOSING_STOP.search(text, start, end):
         past = text.index(".", end) + 1
-        return past if past < len(text) else end
+        # A stop that ends the sentence belongs to "D.C." too, but not to "Henry V".
+        is_dotted = past == end + 1 and text[end - 2 : end - 1] == "."
+        return past if past < len(text) or is_dotted else end
     return end

@@ -6,10 +6,14 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+import duckdb
+
 from corpora.errors import DsreError
+from corpora.progress import log
+from corpora.schema import steps
 from corpora.tables import find_header, table_rows
 from kg_alignment import literals
-from kg_alignment.shards import Result, table
+from kg_alignment.shards import Result, create_view, files, table
 from kg_alignment.wikidata import ENTITIES, STATEMENTS
 
 _TRIPLES = {
@@ -87,3 +91,22 @@ def _literal(kind: str, written: str, place: str) -> str:
         cause = f"{written!r} is not a date, or can be read in two ways."
         raise DsreError(place, cause, "Write it like 1867-11-07, 7 November 1867 or 1867.")
     return f"{year}-{month:02}-{day:02}"
+
+
+def warn_of_unnamed(graph: list[Path], paths: list[str]) -> None:
+    """In tables that people type, a triple's end that no row names is mostly a misspelling."""
+    with duckdb.connect() as db:
+        for name in ("entities", "statements"):
+            create_view(db, name, files(graph, name))
+        [(count, examples)] = db.execute(
+            """SELECT count(*), min(id, 5) FROM (
+                SELECT unnest([subject, object]) AS id FROM statements WHERE property IN ?
+                EXCEPT SELECT id FROM entities
+            ) WHERE id NOTNULL""",
+            [[step.property for path in paths for step in steps(path)]],
+        ).fetchall()
+    if count:
+        log.warning(
+            f"The triples have names that the table of names lacks ({count:,}), and no text can"
+            f" match those: {', '.join(map(repr, examples))}."
+        )

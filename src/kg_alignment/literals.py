@@ -26,6 +26,12 @@ _BEFORE_YEAR = re.compile(
     rf"\b(?:(?P<day>{_DAY}){_ORDINAL}\s(?:of\s)?)?(?P<month>{_MONTH})"
     rf"(?:\s(?P<late_day>{_DAY}){_ORDINAL})?(?:\s?,|\sof)?\s$"
 )
+_COUNTED = re.compile(
+    r" (?:dollars|euros|pounds|yen|people|persons|employees|workers|staff|members|students|soldiers"
+    r"|troops|men|women|children|residents|inhabitants|years|hours|miles|(?:kilo)?met(?:re|er)s"
+    r"|km|m|feet|ft|acres|tons|tonnes|kg|copies|pages|votes|points|seats|jobs|stores)\b(?!['’])"
+)
+_BEFORE_YEARS = ("In ", " in ", "By ", "Since ", " since ", " until ", "During ", " during ")
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _NUMBER = re.compile(
     rf"(?<![\w$£€#.,])((?:\d{{1,3}}(?:,\d{{3}})+|\d+)(?:\.\d+)?){_NO_MORE_DIGITS}"
@@ -60,6 +66,9 @@ def _dates(text: str) -> Iterator[tuple[int, int, int]]:
         if not month and (before := _BEFORE_YEAR.search(text, max(start - 24, 0), start)):
             start, month = before.start(), _MONTHS.index(before["month"][:3].lower()) + 1
             day = int(before["late_day"] or before["day"] or 0)
+        is_bare = match["year"] and not month and not text.endswith(_BEFORE_YEARS, 0, start)
+        if is_bare and _COUNTED.match(text, done):
+            continue
         yield start, match.end(), year * 10_000 + month * 100 + day
 
 

@@ -11,11 +11,14 @@ from typing import Any, NamedTuple
 
 from corpora.documents import read_documents
 from corpora.errors import DsreError
+from corpora.files import inner_suffix
 from corpora.progress import log, progress
 from corpora.schema import Schema
+from corpora.tables import TABLE_SUFFIXES
 from kg_alignment import graph_sources, names, shards
 from kg_alignment.corpus import corpus_tasks, open_index
 from kg_alignment.fetching import fetch_graph
+from kg_alignment.graph_tables import warn_of_unnamed
 from kg_alignment.index import Index
 from kg_alignment.index_builder import ENTITY_IDS, build_index
 from kg_alignment.property_schema import property_schema
@@ -80,6 +83,8 @@ def align(
         tables, counts = read_graph(replace(graph, files=files), wanted, folder, pool)
         schema = schema if isinstance(schema, Schema) else property_schema(tables, schema)
         rules = Rules(schema)
+        if files and not graph.shards and all(inner_suffix(f) in TABLE_SUFFIXES for f in files):
+            warn_of_unnamed(tables, rules.paths)
         identity = repr(
             (
                 [t.name for t in tables],

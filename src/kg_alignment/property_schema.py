@@ -64,7 +64,7 @@ def label_schema(names: Mapping[str, str | None]) -> Schema:
         if label.lower() not in NO_RELATION_NAMES
     }
     if not labels:
-        raise DsreError("--schema wikidata", "no row has a relation.", "Check the files' labels.")
+        raise DsreError(None, "No row has a relation.", "Check the files' labels.")
     return _schema(labels)
 
 

@@ -7,14 +7,9 @@ from typing import Any
 lazy import spacy
 
 from corpora.errors import DsreError
+from corpora.schema import spelled_out
 
 PLACES = ("CITY", "STATE_OR_PROVINCE", "COUNTRY", "LOCATION")
-_SPELLED_OUT = {"PER": "PERSON", "ORG": "ORGANIZATION", "LOC": "LOCATION", "GPE": "LOCATION"}
-
-
-def spelled_out(tag: str) -> str:
-    """A tagger's label as the built-in schemas' type. Any other stands for the type of its name."""
-    return _SPELLED_OUT.get(tag.upper(), tag.upper())
 
 
 @lru_cache(1)

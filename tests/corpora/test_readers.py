@@ -100,3 +100,23 @@ def test_spans_follow_their_names_through_normalisation():
             words.insert(chance.randint(0, len(words)), name)
         row = normalise(made.row(" ".join(words)))
         assert (row.subject, row.object) == ("Ada Byron", "Ohio")
+
+
+def test_exclusive_ends_with_no_names_are_told_by_the_whole_file():
+    shifted = [made.tacred(subj_end=2, obj_end=6)] * 5
+    assert len(read_instances(made.write_lines("rows", shifted + [made.tacred()] * 20))) == 25
+    with pytest.raises(DsreError, match=r"(?s)rows:1: the span 'London \.'.*5 of the 5.*take 1"):
+        read_instances(made.write_lines("rows", shifted))
+    with pytest.raises(DsreError, match="exclusive, take 1"):
+        read_instances(made.write_lines("rows", [made.tacred(obj_end=7)]))
+
+
+def test_a_taggers_short_types_are_the_schemas_own():
+    made.write_lines("rows", [made.tacred(subj_type="per", obj_type="GPE")])
+    [row] = read_labelled("rows", load_schema("tacred"))
+    assert (row.subj.type, row.obj.type) == ("PERSON", "LOCATION")
+
+
+def test_a_list_of_labels_is_named():
+    with pytest.raises(DsreError, match="one row for each"):
+        read_instances(made.write_lines("rows", [made.tacred(["per:age", "per:title"])]))

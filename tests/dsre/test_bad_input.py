@@ -68,6 +68,7 @@ def test_bad_gold_files(refusal, base_model, fault):
         ),
         ("--corpus", b'{"text": "caf\xe9"}', "bad:1: this is not UTF-8"),
         ("--corpus", b'<doc id="1" title="A">\nA\n', "bad:1: this <doc> has no </doc>"),
+        ("--corpus", b'{"text": "%s"}' % (b"Marie Curie, " * 45), "40 names were skipped (1)"),
         ("--corpus", b'{"text": "Nobody is here."}', "no document names an entity"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

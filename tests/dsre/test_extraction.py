@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -186,6 +187,7 @@ def test_the_spacy_component_survives_saving(model, trained_model, ruler):
         list(list(DocBin().from_bytes(stored).get_docs(nlp.vocab))[1]._.relations)
         == docs[1]._.relations
     )
+    assert pickle.loads(pickle.dumps(nlp))(TEXT)._.relations == docs[1]._.relations
     nlp.to_disk("saved")
     loaded = spacy.load("saved", config={"components.dsre.model": "gone"})
     assert loaded(TEXT)._.relations == docs[1]._.relations
@@ -237,3 +239,20 @@ def test_rivals_for_one_object_and_reversed_pairs_give_way():
     ]
     kept = [Claim(b, place, "born", 8), Claim(c, place, "born", 9), Claim(a, b, "child", 6)]
     assert consistent([Claim(a, place, "born", 6), *kept, Claim(b, a, "child", 5)]) == kept
+
+
+def test_a_dotted_name_keeps_its_stop_at_the_end_of_a_sentence():
+    for text, name in (("In D.C.", "D.C."), ("By Henry V.", "Henry V")):
+        [(start, end, _)] = _names(text, [Tagged(3, len(text) - 1, "B-LOC")])
+        assert text[start:end] == name
+
+
+def test_a_column_gives_texts_and_other_containers_are_refused(model, ruler):
+    frame = pd.DataFrame({"text": [TEXT]})
+    assert len(model.extract(frame["text"], spacy_model=ruler, threshold=0)) == 2
+    for given in (frame, {"a": TEXT}, Path("a.txt")):
+        with pytest.raises(dsre.DsreError, match="a list or column"):
+            model.extract(given)
+    with pytest.raises(dsre.DsreError, match="of the type dict"):
+        model.predict([made.tacred()])
+    assert len(model.predict(made.row("[[Ada]] saw ((Rome))."))) == 1

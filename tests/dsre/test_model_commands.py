@@ -175,3 +175,14 @@ def test_reweighting_equals_repeating_the_negatives(run, trained_model):
     result = scores(run, trained_model, TEST, "--negative-share", share)
     assert result["reweighted_f1"] == pytest.approx(scores(run, trained_model, tripled)["micro_f1"])
     assert result["reweighted_f1"] < result["micro_f1"]
+
+
+def test_gold_files_that_would_mislead_are_named(run, refusal, trained_model):
+    rows = [made.tacred(), made.tacred("per:city_of_death", obj_type="TOWN")]
+    warned = run("evaluate", trained_model, made.write_lines("two", rows)).stderr
+    assert "several gold labels in one sentence: 1" in warned
+    assert "has no type TOWN" in warned
+    dev = made.write_lines("dev", [made.tacred("no_relation")])
+    assert "none of its rows has a relation" in refusal(
+        "evaluate", trained_model, TEST, "--dev", dev
+    )

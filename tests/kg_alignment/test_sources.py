@@ -56,7 +56,7 @@ def test_a_dump_that_is_cut_short(run, refusal, cut):
     assert 100 < len(dsre.sql("a.duckdb", "from entities")) <= 192
 
 
-def test_a_users_own_tables(refusal):
+def test_a_users_own_tables(run, refusal):
     Path("kg").mkdir()
     Path("kg/names.csv").write_text(
         "Name;Type;Aliases\nAda Byron;person;A. A. Byron|Lady B\nNew Lyme;Q515;\n"
@@ -70,6 +70,9 @@ def test_a_users_own_tables(refusal):
             ("A.A. Byron", "per:city_of_birth", "New Lyme"),
             ("A.A. Byron", "per:date_of_birth", "1 May 1815"),
         }
+    Path("kg/facts.tsv").write_text(facts.format("1815") + "Ada Byrn\tP20\tNew Lyme\n")
+    warned = run("align", "typo.duckdb", "--kg", "kg", "--corpus", text).stderr
+    assert "lacks (1), and no text can match those: 'Ada Byrn'." in warned
     Path("kg/facts.tsv").write_text(facts.format("01/05/1815"))
     assert "facts.tsv:4: '01/05/1815'" in refusal("align", "x", "--kg", "kg", "--corpus", text)
 

@@ -40,6 +40,8 @@ def test_date_spellings(written, value):
 
 def test_other_numbers_are_not_dates():
     assert not list(literals.find("date", "the 1990s, $1999, 3.1415, 1867.5, 12000, A1984"))
+    text = "In 1990 workers paid 1200 dollars, and 1500 employees won the 1992 elections."
+    assert [text[a:b] for a, b, _ in literals.find("date", text)] == ["1990", "1992"]
 
 
 def test_dates_agree_as_far_as_both_go():

@@ -31,5 +31,5 @@ def read_documents(path: Path) -> Iterator[Document]:
         f"{path}:1",
         "this is not a corpus that dsre knows.",
         "Give JSON lines, a MediaWiki XML dump, WikiExtractor's output, Parquet, or a file named"
-        " .csv, .tsv, .txt or .spacy.",
+        " .csv, .tsv, .txt or .spacy. Move any other file out of a folder that is read.",
     )

@@ -10,6 +10,7 @@ from corpora.files import PathArg, opening
 from corpora.json_files import json_records
 from corpora.labelled.json_formats import FlatRow, read_records
 from corpora.labelled.semeval import SENTENCE_LINE, read_semeval
+from corpora.labelled.spans import with_ends_checked
 from corpora.records import Instance
 from corpora.schema import Schema
 from corpora.tables import parquet_rows
@@ -18,7 +19,7 @@ from corpora.tables import parquet_rows
 def stream_instances(file: PathArg, id_prefix: str = "") -> Iterator[Instance]:
     """The rows of a file, which may not be empty, with labels and types as it spells them."""
     row = None
-    for row in _in_any_format(Path(file), id_prefix):
+    for row in with_ends_checked(_in_any_format(Path(file), id_prefix)):
         yield row
     if row is None:
         raise DsreError(file, "this file holds no rows.", "Give a file with at least one sentence.")

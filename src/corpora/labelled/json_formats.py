@@ -76,6 +76,10 @@ def read_records(records: Iterable[tuple[str, Any]], id_prefix: str) -> Iterator
     for number, (place, record) in enumerate(records):
         index = f"{id_prefix}{number}" if id_prefix else number
         fields = record if isinstance(record, dict) else {}
+        if isinstance(fields.get("relation"), list) and not all(
+            isinstance(value, list) for value in fields.values()
+        ):
+            raise DsreError(place, "this row has a list of labels.", "Give one row for each.")
         if "h" in fields or "t" in fields:
             yield _opennre(convert(record, _OpenNreRow, place, _OPENNRE), index, place)
         elif "token" in fields or "subj_start" in fields:

@@ -5,13 +5,13 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from corpora.schema import Schema
+from corpora.schema import Schema, spelled_out
 from dsre.mentions.places import place_tag
 from dsre.mentions.taggers import Tagged
 from kg_alignment import literals
 from kg_alignment.demonyms import countries_by_demonym
 from kg_alignment.mentions import UNLINKED, Linked, is_free
-from kg_alignment.tagger import PLACES, spelled_out
+from kg_alignment.tagger import PLACES
 
 _WORDS = Path(__file__).with_name("words.toml")
 
