@@ -1,5 +1,6 @@
 """Which of a sentence's pairs are worth scoring, and which of its triples stand together."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from itertools import permutations
@@ -10,6 +11,8 @@ from kg_alignment.mentions import UNLINKED, Linked
 # Both were chosen on two folds of KnowledgeNet.
 _MOST_RIVALS_BETWEEN = 1
 _MOST_LOG_ODDS_BEHIND = 2.0
+# Training rows hardly ever deny a fact, so models take "was not born in" for "was born in".
+_DENIAL = re.compile(r"(?:\bnot(?! only| just| until)|n['’]t|\bnever)(?: (?!and |but )\w+){0,4} $")
 
 
 class Claim(NamedTuple):
@@ -32,7 +35,8 @@ def pairs_of(
         names = text[subj.start : subj.end], text[obj.start : obj.end]
         if may_relate(subj.type, obj.type) and not _are_one(subj, obj, *names):
             rivals = sum(other.type == subj.type for other in mentions[min(i, j) + 1 : max(i, j)])
-            if rivals <= _MOST_RIVALS_BETWEEN:
+            is_denied = _DENIAL.search(text, min(subj.end, obj.end), max(subj.start, obj.start))
+            if rivals <= _MOST_RIVALS_BETWEEN and not is_denied:
                 closest.setdefault(names, (subj, obj))
     return sorted(closest.values(), key=lambda pair: (pair[0].start, pair[1].start))
 

@@ -256,3 +256,24 @@ def test_a_column_gives_texts_and_other_containers_are_refused(model, ruler):
     with pytest.raises(dsre.DsreError, match="of the type dict"):
         model.predict([made.tacred()])
     assert len(model.predict(made.row("[[Ada]] saw ((Rome))."))) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        ("was not born in", 0),
+        ("never lived in", 0),
+        ("didn't die in", 0),
+        ("was not only born in", 1),
+        ("did not leave and died in", 1),
+        ("who did not vote, lives in", 1),
+    ],
+)
+def test_a_denied_fact_gives_no_triple(model, ruler, words, found):
+    triples = model.extract(f"Ada Byron {words} London.", spacy_model=ruler, threshold=0)
+    assert len(triples) == found
+
+
+def test_washington_keeps_its_district():
+    words = [Tagged(0, 10, "B-LOC"), *(Tagged(at, at + 1, "B-LOC") for at in (12, 13, 14))]
+    assert _names("Washington, D.C. is big.", words) == [Tagged(0, 16, "LOC")]

@@ -16,6 +16,7 @@ _FIX = "Give the folder or hub name of a token classifier with labels such as B-
 _CORE = re.compile(r"(\w.*?)(?:['’]s)?[\s.,;:!?\"'”’)\]]*$")
 _INITIALS = re.compile(r"(?:[A-Z]\.)+[A-Z]?")
 _INSIDE_A_PERSON = re.compile(r"-| (?:bin|bint|ibn|de|da|del|van|van der|von) | [ae]l-")
+_CAPITAL = re.compile(r"Washington, (?:DC|D\.?C?)")
 _MOST_TOKENS = 512
 _BATCH_ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
 
@@ -95,7 +96,8 @@ def _names(text: str, words: Iterable[Tagged]) -> list[Tagged]:
         in_initials = gap in ("", ".") and _INITIALS.fullmatch(text, names[-1].start, end)
         goes_on = gap in ("", ".") or (place in "IEL" and gap.isspace())
         in_person = tag.startswith("PER") and _INSIDE_A_PERSON.fullmatch(gap)
-        if in_initials or (same and (goes_on or in_person)):
+        in_capital = gap in (", ", ".", "") and _CAPITAL.fullmatch(text, names[-1].start, end)
+        if in_initials or in_capital or (same and (goes_on or in_person)):
             names[-1] = names[-1]._replace(end=end)
         elif core:
             names.append(Tagged(start, end, tag))
