@@ -28,7 +28,7 @@ from kg_alignment.mentions import Linked
 from sure_model.confidence import log_odds
 from sure_model.model import SureModel
 
-_SENTENCES_AT_ONCE = {"cpu": 128, "mps": 512, "cuda": 2048}
+_SENTENCES_AT_ONCE = {"cpu": 256, "mps": 512, "cuda": 2048}
 
 
 class MentionOptions(TypedDict, total=False):

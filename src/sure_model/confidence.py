@@ -3,10 +3,10 @@
 A fine-tuned model is far surer of itself than a pretrained one. Scaled, one threshold suits both.
 """
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit
 lazy from scipy.optimize import minimize
 
 _LEAST_PROBABILITY = 1e-30
@@ -24,7 +24,7 @@ class Confidence(NamedTuple):
     intercept: float = 0.0
 
     def of(self, log_odds: float) -> float:
-        return float(expit(self.slope * log_odds + self.intercept))
+        return (1 + math.tanh((self.slope * log_odds + self.intercept) / 2)) / 2
 
     @classmethod
     def fitted(cls, probabilities: np.ndarray, gold: np.ndarray, negative: int | None) -> Self:

@@ -15,6 +15,7 @@ from corpora.progress import log, progress
 from corpora.records import Instance
 from corpora.schema import DEFAULT_SCHEMA, Schema, load_schema
 from sure_model import folder, hardware
+from sure_model.batching import by_length
 from sure_model.constraints import Constraints
 from sure_model.encoding import RowEncoder, Source
 from sure_model.manifest import Manifest
@@ -114,14 +115,10 @@ class SureModel:
 
     def batches(self, sources: list[Source]) -> Iterator[np.ndarray]:
         """The sources' numbers, in batches of similar length that fill a budget of tokens."""
-        lengths = np.array([len(source.tokens) for source in sources], np.int64)
-        order, start = np.argsort(-lengths, kind="stable"), 0
-        while start < len(order):
-            # Short sentences still have a trie each, so they count as longer ones.
-            cost = max(int(lengths[order[start]]), len(self.schema.labels), 24)
-            size = max(_BATCH_TOKENS[self.device.type] // cost, 1)
-            yield order[start : start + size]
-            start += size
+        lengths = [len(source.tokens) for source in sources]
+        # Short sentences still have a trie each, so they count as longer ones.
+        least = max(len(self.schema.labels), 24)
+        return by_length(lengths, _BATCH_TOKENS[self.device.type], least)
 
     def score(
         self, rows: Sequence[Instance], candidates: np.ndarray | None = None, quiet: bool = False

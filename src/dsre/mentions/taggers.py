@@ -11,6 +11,7 @@ from corpora.errors import DsreError
 from kg_alignment.boundaries import with_closing_stop
 from kg_alignment.tagger import load_tagger
 from sure_model import folder, hardware
+from sure_model.batching import classifier_batches
 
 _FIX = "Give the folder or hub name of a token classifier with labels such as B-PER and I-PER."
 _CORE = re.compile(r"(\w.*?)(?:['’]s)?[\s.,;:!?\"'”’)\]]*$")
@@ -18,7 +19,6 @@ _INITIALS = re.compile(r"(?:[A-Z]\.)+[A-Z]?")
 _INSIDE_A_PERSON = re.compile(r"-| (?:bin|bint|ibn|de|da|del|van|van der|von) | [ae]l-")
 _CAPITAL = re.compile(r"Washington, (?:DC|D\.?C?)")
 _MOST_TOKENS = 512
-_BATCH_ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
 
 
 class Tagged(NamedTuple):
@@ -55,17 +55,11 @@ class HubTagger:
 
     @torch.no_grad()
     def __call__(self, sentences: Sequence[str]) -> list[list[Tagged]]:
-        order = sorted(range(len(sentences)), key=lambda row: len(sentences[row]))
-        size, found = _BATCH_ROWS[self._device.type], {}
-        for rows in (order[start : start + size] for start in range(0, len(order), size)):
-            inputs = self._tokenizer(
-                [sentences[row] for row in rows],
-                padding=True,
-                truncation=True,
-                max_length=_MOST_TOKENS,
-                return_tensors="pt",
-            )
-            chosen = self._network(**inputs.to(self._device)).logits.argmax(-1).tolist()
+        found = {}
+        for rows, inputs in classifier_batches(
+            self._tokenizer, sentences, _MOST_TOKENS, self._device
+        ):
+            chosen = self._network(**inputs).logits.argmax(-1).tolist()
             for row, encoding, labels in zip(rows, inputs.encodings, chosen, strict=True):
                 found[row] = _names(sentences[row], self._words(encoding, labels))
         return [found[row] for row in range(len(sentences))]

@@ -1,6 +1,6 @@
 """A pretrained entailment model's opinion of whether a sentence states a relation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -12,11 +12,11 @@ from corpora.progress import progress
 from corpora.records import Instance
 from corpora.schema import Schema
 from sure_model import folder, hardware
+from sure_model.batching import classifier_batches
 from sure_model.verbalize import around_entities, as_format
 
 _FIX = "Give the folder or hub name of a model that was trained on entailment, such as on MNLI."
 _MOST_TOKENS, _CHARACTERS_AROUND = 256, 200
-_BATCH_ROWS = {"cpu": 24, "mps": 64, "cuda": 256}
 _AS_SUBJECT = {"his": "he", "him": "he", "her": "she", "its": "it"}
 
 
@@ -42,24 +42,21 @@ class Judge:
             row = normalise(around_entities(row, _CHARACTERS_AROUND))
             subject = _AS_SUBJECT.get(row.subject.lower(), row.subject)
             pairs.append((row.text, claims[str(row.relation)].format(subject, row.object)))
-        distinct = sorted(set(pairs), key=lambda pair: (len("".join(pair)), pair))
-        size, found = _BATCH_ROWS[self._device.type], dict[tuple[str, str], float]()
+        distinct, found = sorted(set(pairs)), dict[tuple[str, str], float]()
         with (
             progress("Judging", len(distinct)) as bar,
             hardware.explained_memory_errors("Free some, or choose a smaller --judge."),
         ):
-            for start in range(0, len(distinct), size):
-                batch = distinct[start : start + size]
-                found.update(zip(batch, self._judged(batch), strict=True))
+            for batch, inputs in classifier_batches(
+                self._tokenizer, distinct, _MOST_TOKENS, self._device
+            ):
+                found.update(zip((distinct[n] for n in batch), self._judged(inputs), strict=True))
                 bar.update(len(batch))
         return np.array([found[pair] for pair in pairs])
 
     @torch.no_grad()
-    def _judged(self, pairs: list[tuple[str, str]]) -> np.ndarray:
-        inputs = self._tokenizer(
-            pairs, padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
-        )
-        logits = self._network(**inputs.to(self._device)).logits.float().cpu().numpy()
+    def _judged(self, inputs: Mapping[str, torch.Tensor]) -> np.ndarray:
+        logits = self._network(**inputs).logits.float().cpu().numpy()
         others = np.logaddexp.reduce(logits[:, ~self._entails], axis=1)
         return np.asarray(logits[:, self._entails][:, 0] - others)
 
