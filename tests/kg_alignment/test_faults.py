@@ -15,6 +15,8 @@ import dsre
 from tests import made, tiny
 
 SMALL_SHARDS = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts out deaf to it
 from dsre.cli import main
 from kg_alignment import corpus
 corpus.SHARD_CHARACTERS = 20_000
