@@ -3,11 +3,11 @@
 A fine-tuned model is far surer of itself than a pretrained one. Scaled, one threshold suits both.
 """
 
-import math
 from typing import NamedTuple, Self
 
 import numpy as np
 lazy from scipy.optimize import minimize
+lazy from scipy.special import expit
 
 _LEAST_PROBABILITY = 1e-30
 _LEAST_SLOPE = 0.05  # so that the order of triples stays the model's
@@ -24,7 +24,7 @@ class Confidence(NamedTuple):
     intercept: float = 0.0
 
     def of(self, log_odds: float) -> float:
-        return (1 + math.tanh((self.slope * log_odds + self.intercept) / 2)) / 2
+        return float(expit(self.slope * log_odds + self.intercept))
 
     @classmethod
     def fitted(cls, probabilities: np.ndarray, gold: np.ndarray, negative: int | None) -> Self:
