@@ -1,7 +1,7 @@
 """The usual alternative to SuRE: RoBERTa with typed markers (Zhou and Chen 2022).
 
 It classifies from the states at the two opening markers. Like dsre, it keeps to the schema's types,
-and takes its epoch and its no-relation threshold from dev.
+and takes its epoch and its calibration from dev.
 """
 
 import math
@@ -14,7 +14,7 @@ from corpora.labelled import read_labelled
 from corpora.normalise import fingerprint, normalise
 from corpora.schema import load_schema
 from sure_model import hardware
-from sure_model.calibration import calibrate, decide, micro_f1
+from sure_model.calibration import calibrate, held_out_answers, micro_f1
 from sure_model.constraints import Constraints, count_types
 from sure_model.verbalize import source_text
 
@@ -63,7 +63,6 @@ def scores(train_file, dev_file, test_file, seed, negative_share):
     transformers.set_seed(seed)
     schema, device = load_schema("tacred"), hardware.best_device()
     train, dev, test = (read_labelled(file, schema) for file in (train_file, dev_file, test_file))
-    negative = schema.labels.index(schema.no_relation)
 
     def labels(rows):
         return np.array([schema.labels.index(row.relation) for row in rows])
@@ -88,16 +87,16 @@ def scores(train_file, dev_file, test_file, seed, negative_share):
             schedule.step()
             optimizer.zero_grad()
         if epoch > epochs // 2:
-            on_dev = model.probabilities(dev), labels(dev), negative
-            if (f1 := calibrate(*on_dev).micro_f1) >= best_f1:
+            on_dev = model.probabilities(dev), labels(dev), schema
+            if (f1 := micro_f1(held_out_answers(*on_dev), labels(dev), schema.negative)) >= best_f1:
                 best_f1, best_dev = f1, on_dev
                 best_weights = {name: w.clone() for name, w in model.state_dict().items()}
     model.load_state_dict(best_weights)
     on_test, seen = model.probabilities(test), {fingerprint(row.text) for row in train}
 
     def f1_at(share):
-        answers = decide(on_test, negative, calibrate(*best_dev, share).threshold)
-        return micro_f1(answers, labels(test), negative, share)
+        answers = calibrate(*best_dev, share).decide(on_test, schema)
+        return micro_f1(answers, labels(test), schema.negative, share)
 
     return {
         "micro_f1": f1_at(None),

@@ -15,7 +15,7 @@ import transformers
 
 from benchmarks import common
 from sure_model import recipe
-from sure_model.calibration import uncalibrated
+from sure_model.calibration import micro_f1
 from sure_model.model import SureModel
 from sure_model.options import DEFAULT_STYLE, PAPER_STYLE, Settings
 from sure_model.training import RowList, train
@@ -97,10 +97,8 @@ def main():
             f1 = ""
             if options.dev and in_full:
                 dev = common.first_rows(options.dev, model, 1000)
-                scores = model.score(dev).probabilities
-                f1 = (
-                    f"{uncalibrated(scores, model.label_numbers(dev), model.negative).micro_f1:.1f}"
-                )
+                answers = model.score(dev).probabilities.argmax(axis=1)
+                f1 = f"{micro_f1(answers, model.label_numbers(dev), model.schema.negative):.1f}"
             print(f"| {title} | {rates[-1]:.2f} | {rates[0] / rates[-1]:.2f}x | {f1} |", flush=True)
 
 

@@ -64,6 +64,11 @@ class Schema(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
         return list(self.relations)
 
     @cached_property
+    def negative(self) -> int | None:
+        """The place of "no relation" among the labels."""
+        return None if self.no_relation is None else self.labels.index(self.no_relation)
+
+    @cached_property
     def _spellings(self) -> dict[str, str]:
         negatives = dict.fromkeys(NO_RELATION_NAMES, self.no_relation) if self.no_relation else {}
         return negatives | {label.lower(): label for label in self.relations}

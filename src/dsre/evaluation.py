@@ -18,7 +18,7 @@ from dsre.bags import BagScores, bag_scores
 from dsre.gold import read_gold
 from dsre.prediction import Model, ScoringOptions, load
 from sure_model import seen
-from sure_model.calibration import decide, micro_f1
+from sure_model.calibration import Calibration, micro_f1
 from sure_model.folder import schema_of
 from sure_model.options import check_share
 
@@ -108,9 +108,8 @@ def evaluate(
     schema, dev = schema_of(model, options.get("schema")), options.get("dev")
     rows, dev_rows = read_gold([file, dev], schema, patch)
     loaded = load(model, **(options | {"dev": None}))
-    threshold = loaded.calibrate(dev_rows, negative_share) if dev_rows else loaded.threshold
-    reweighting = None if negative_share is None else (negative_share, threshold)
-    return evaluate_rows(loaded, rows, context_test, bags, reweighting)
+    at_share = loaded.calibrate(dev_rows, negative_share) if dev_rows else None
+    return evaluate_rows(loaded, rows, context_test, bags, negative_share, at_share)
 
 
 def evaluate_rows(
@@ -118,9 +117,11 @@ def evaluate_rows(
     rows: Sequence[Instance],
     context_test: bool = False,
     bags: bool = False,
-    reweighting: tuple[float, float | None] | None = None,
+    negative_share: float | None = None,
+    at_share: Calibration | None = None,
 ) -> Evaluation:
-    """`reweighting` is a share of negatives, and the threshold to use with it."""
+    """`at_share` is the calibration to use with `negative_share`, if not the model's own."""
+    calibration = model.calibration or Calibration()
     schema, gold = model.sure.schema, [str(row.relation) for row in rows]
     _warn_of_several_labels(rows)
     predicted, _, cut, scores = model.answer(rows)
@@ -130,9 +131,9 @@ def evaluate_rows(
     unseen = metrics.micro(list(compress(gold, ~known)), list(compress(predicted, ~known)), schema)
     allowed = model.sure.candidates(rows)[np.arange(len(rows)), numbers]
     ablated = reweighted = None
-    if reweighting:
-        (share, threshold), negative = reweighting, model.sure.negative
-        reweighted = micro_f1(decide(scores, negative, threshold), numbers, negative, share)
+    if negative_share is not None:
+        answers = (at_share or calibration).decide(scores, schema)
+        reweighted = micro_f1(answers, numbers, schema.negative, negative_share)
     if context_test:
         ablated = {"context and names": overall.f1} | {
             name: metrics.micro(gold, model.answer([ablate(row) for row in rows]).labels, schema).f1
@@ -150,14 +151,16 @@ def evaluate_rows(
         seen_sentences=int(seen.sentences_in(model.sure.seen, rows).sum()),
         ruled_out=int((~allowed).sum()),
         cut=cut,
-        threshold=model.threshold,
+        threshold=calibration.threshold,
         relations=[
             RelationScore(label, c.precision, c.recall, c.f1, c.gold, c.predicted)
             for label, c in metrics.by_relation(gold, predicted, schema).items()
         ],
         confusions=[Confusion(*c) for c in metrics.confusions(gold, predicted)[:_CONFUSIONS_SHOWN]],
         context_test=ablated,
-        bags=bag_scores(rows, numbers, scores, model.sure.negative) if bags else None,
+        bags=bag_scores(rows, numbers, calibration.corrected(scores, schema), schema.negative)
+        if bags
+        else None,
     )
 
 

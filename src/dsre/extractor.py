@@ -158,7 +158,7 @@ class Extractor:
                 scores = next(scored)
                 relations = scores * self._relations(subj.type, obj.type)
                 if relations.any():
-                    odds = float(log_odds(relations.max(), scores[self._sure.negative]))
+                    odds = float(log_odds(relations.max(), scores[schema.negative]))
                     claims.append(Claim(subj, obj, schema.labels[relations.argmax()], odds))
             yield claims
 

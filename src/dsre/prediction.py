@@ -20,7 +20,7 @@ from dsre.defaults import THRESHOLD
 from dsre.gold import read_gold
 from dsre.loading import ModelOptions, check_names, load_with
 from dsre.records import Prediction, Table, Triple
-from sure_model.calibration import calibrate, decide
+from sure_model.calibration import Calibration, calibrate
 from sure_model.folder import schema_of
 from sure_model.generation import match_summaries
 from sure_model.model import SureModel
@@ -40,7 +40,7 @@ class Answers(NamedTuple):
     labels: list[str]
     scores: np.ndarray
     cut: int
-    all_scores: np.ndarray  # [row, label]
+    uncalibrated: np.ndarray  # [row, label]
 
 
 @dataclass
@@ -49,8 +49,7 @@ class Model:
 
     sure: SureModel
     method: Method
-    calibration: bool
-    threshold: float | None  # of no relation, in `predict`
+    calibration: Calibration | None  # None where the options turn it off
     _extractor: tuple[MentionOptions, Extractor] | None = None
 
     def predict(self, rows: PathArg | Instance | Iterable[Instance]) -> Table[Prediction]:
@@ -97,34 +96,33 @@ class Model:
     def answer(self, rows: Sequence[Instance]) -> Answers:
         sure, candidates = self.sure, self.sure.candidates(rows)
         if self.method == "generate":
-            scores, cut = match_summaries(sure, rows, candidates)
-            chosen = scores.argmax(axis=1)
+            raw, cut = match_summaries(sure, rows, candidates)
         else:
-            scores, cut = sure.score(rows, candidates)
-            chosen = decide(scores, sure.negative, self.threshold)
+            raw, cut = sure.score(rows, candidates)
+        calibration = self.calibration or Calibration()
+        scores, chosen = (
+            calibration.corrected(raw, sure.schema),
+            calibration.decide(raw, sure.schema),
+        )
         labels = [sure.schema.labels[number] for number in chosen.tolist()]
-        return Answers(labels, scores[np.arange(len(rows)), chosen], cut, scores)
+        return Answers(labels, scores[np.arange(len(rows)), chosen], cut, raw)
 
-    def calibrate(self, dev: Sequence[Instance], share: float | None = None) -> float | None:
-        """Set the no-relation threshold that gives the best micro-F1 on these labelled rows.
+    def calibrate(self, dev: Sequence[Instance], share: float | None = None) -> Calibration:
+        """Fit the calibration to these labelled rows.
 
         Returns the one that would be best if negatives made up `share` of them.
         """
-        if self.method == "generate" or not self.calibration:
+        if not self.calibration:
             raise DsreError(
-                "--dev", "it sets a threshold that these options do not use.", "Leave it out."
+                "--dev", "it sets a calibration that these options do not use.", "Leave it out."
             )
         if all(row.relation == self.sure.schema.no_relation for row in dev):
-            cause = "none of its rows has a relation, so no threshold is better than another."
+            cause = "none of its rows has a relation, so it cannot show when to answer one."
             raise DsreError("--dev", cause, "Add rows that have one, or leave it out.")
-        scored = (
-            self.sure.score(dev).probabilities,
-            self.sure.label_numbers(dev),
-            self.sure.negative,
-        )
-        self.threshold, f1 = calibrate(*scored)
-        log.info(f"Calibrated on {len(dev):,} rows: micro-F1 {f1:.1f}, threshold {self.threshold}.")
-        return calibrate(*scored, share).threshold
+        scored = self.sure.score(dev).probabilities, self.sure.label_numbers(dev), self.sure.schema
+        self.calibration = calibrate(*scored)
+        log.info(f"Calibrated on {len(dev):,} rows.")
+        return calibrate(*scored, share)
 
 
 def _whole(text: object, place: str) -> str:
@@ -151,7 +149,7 @@ def _checked(row: object) -> Instance:
 def load(model: PathArg, **options: Unpack[ScoringOptions]) -> Model:
     """A model folder, or a hub name for zero-shot use."""
     check_names(options, ScoringOptions)
-    method, calibration = options.get("method", "trie"), options.get("calibration", True)
+    method = options.get("method", "trie")
     check_choice("method", method, Method)
     schema = schema_of(model, options.get("schema"))
     [dev] = read_gold([options.get("dev")], schema)
@@ -160,8 +158,8 @@ def load(model: PathArg, **options: Unpack[ScoringOptions]) -> Model:
         log.info(
             f"dsre has not trained this model: it scores zero-shot, by the schema {schema.name}."
         )
-    threshold = sure.manifest.threshold if calibration and method == "trie" else None
-    loaded = Model(sure, method, calibration, threshold)
+    calibrated = options.get("calibration", True) and method == "trie"
+    loaded = Model(sure, method, sure.manifest.calibration if calibrated else None)
     if dev:
         loaded.calibrate(dev)
     return loaded

@@ -60,7 +60,7 @@ class Training:
             threshold = "none" if self.threshold is None else f"{self.threshold:.3f}"
             lines.append(
                 f"Micro-F1 on {stage.dev_rows:,} dev rows: {stage.dev_f1:.1f}."
-                f" No-relation threshold: {threshold}."
+                f" Threshold on a relation's probability: {threshold}."
             )
         if stage.command == "pretrain":
             lines.append(f"Next: dsre finetune --model {folder} --train TRAIN --dev DEV -o gold")
@@ -95,7 +95,7 @@ class Run:
         calibrated = self.options.get("calibration", True)
         overwrite = self.options.get("overwrite", False)
         if dev and all(row.relation == model.schema.no_relation for row in dev):
-            log.warning("No dev row has a relation, so dev can choose no epoch and no threshold.")
+            log.warning("No dev row has a relation, so dev can choose no epoch and no calibration.")
         with resumable_work(self.output, re.escape(_CHECKPOINT)) as folder:
             settings, end = train(
                 model, rows, dev, self.settings, folder / _CHECKPOINT, calibrated, overwrite
@@ -111,12 +111,12 @@ class Run:
                 {name: version(name) for name in ("dsre", "torch", "transformers")},
             )
             stages = (*model.manifest.stages, stage)
-            model.update(threshold=end.threshold, confidence=end.confidence, stages=stages)
+            model.update(calibration=end.calibration, confidence=end.confidence, stages=stages)
             if hardware.process_place()[0] == 0:
                 check_output(self.output, overwrite)
                 model.save(self.output)
             hardware.from_all_processes(None)
-        return Training(self.output, stage, end.threshold, end.cut)
+        return Training(self.output, stage, end.calibration.threshold, end.cut)
 
 
 def held_out_size(rows: int, most: int) -> int:

@@ -16,7 +16,7 @@ def _text(value: object) -> str:
 
 
 def model_card(manifest: Manifest, schema: Schema) -> str:
-    threshold = "none" if manifest.threshold is None else f"{manifest.threshold:.4f}"
+    threshold = manifest.calibration.threshold or "none"
     lines = [
         "---",
         f"base_model: {json.dumps(manifest.base_model)}",
@@ -27,7 +27,7 @@ def model_card(manifest: Manifest, schema: Schema) -> str:
         f"A SuRE model made with dsre from {_text(manifest.base_model)}. Run it with"
         " `dsre predict FOLDER FILE`, or from Python with `dsre.load(folder).predict(rows)`.",
         "",
-        f"Input style: {manifest.style}. Threshold on the probability of no relation: {threshold}.",
+        f"Input style: {manifest.style}. Threshold on a relation's probability: {threshold}.",
     ]
     for stage in manifest.stages:
         lines += [
@@ -39,7 +39,7 @@ def model_card(manifest: Manifest, schema: Schema) -> str:
         if stage.dev_f1 is not None:
             lines.append(
                 f"- Micro-F1 on the {stage.dev_rows:,} dev rows that chose the epoch"
-                f" ({stage.best_epoch}) and the threshold: {stage.dev_f1:.1f}"
+                f" ({stage.best_epoch}) and the calibration: {stage.dev_f1:.1f}"
             )
         for title, values in (
             ("Settings", msgspec.structs.asdict(stage.settings)),

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from corpora.errors import DsreError
 from corpora.outputs import staged
+from sure_model.calibration import Calibration
 from sure_model.confidence import Confidence
 
 SECONDS_BETWEEN_SAVES = 120.0
@@ -24,7 +25,7 @@ class Position(msgspec.Struct):
     cut: int = 0
     best_epoch: int = 0
     best_f1: float | None = None
-    threshold: float | None = None
+    calibration: Calibration = Calibration()
     confidence: Confidence = Confidence()
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from corpora.errors import DsreError
+from sure_model.calibration import Calibration
 from sure_model.confidence import Confidence
 from sure_model.constraints import TypeCount
 from sure_model.options import Settings, Style
@@ -38,7 +39,7 @@ class Manifest(msgspec.Struct, frozen=True):
     max_length: int
     type_counts: tuple[TypeCount, ...] = ()
     constrained: bool = True
-    threshold: float | None = None
+    calibration: Calibration = Calibration()
     confidence: Confidence = Confidence()
     stages: tuple[Stage, ...] = ()
     format: int = FORMAT_VERSION

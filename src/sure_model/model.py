@@ -16,6 +16,7 @@ from corpora.records import Instance
 from corpora.schema import DEFAULT_SCHEMA, Schema, load_schema
 from sure_model import folder, hardware
 from sure_model.batching import by_length
+from sure_model.calibration import Calibration
 from sure_model.constraints import Constraints
 from sure_model.encoding import RowEncoder, Source
 from sure_model.manifest import Manifest
@@ -94,12 +95,6 @@ class SureModel:
         stored = folder.Stored(self.manifest, self.schema, self.seen)
         with staged(path) as draft:
             folder.write(draft, self.scorer.network, self.tokenizer, stored)
-
-    @property
-    def negative(self) -> int | None:
-        """The column of "no relation"."""
-        name = self.schema.no_relation
-        return None if name is None else self.schema.labels.index(name)
 
     def label_numbers(self, rows: Sequence[Instance]) -> np.ndarray:
         numbers = {label: number for number, label in enumerate(self.schema.labels)}
@@ -214,7 +209,7 @@ def _changed(
     changed = schema.labels != stored.schema.labels or scored_by(manifest, schema) != scored_by(
         stored.manifest, stored.schema
     )
-    if changed and stored.manifest.threshold is not None:
-        log.info("The model's threshold does not fit these options, and is not used.")
-        manifest = replace(manifest, threshold=None)
+    if changed and manifest.calibration != Calibration():
+        log.info("The model's calibration does not fit these options, and is not used.")
+        manifest = replace(manifest, calibration=Calibration())
     return folder.Stored(manifest, schema, stored.seen)

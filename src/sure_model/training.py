@@ -19,7 +19,7 @@ from corpora.errors import DsreError
 from corpora.progress import log, progress
 from corpora.records import Instance
 from sure_model import recipe, seen
-from sure_model.calibration import calibrate, uncalibrated
+from sure_model.calibration import Calibration, calibrate, held_out_answers, micro_f1
 from sure_model.checkpoint import Checkpoint, Position
 from sure_model.confidence import Confidence
 from sure_model.encoding import Source
@@ -184,13 +184,14 @@ def _keep_if_best(
     state: Checkpoint,
     last: bool,
 ) -> None:
-    scored = model.score(dev).probabilities, model.label_numbers(dev), model.negative
-    fit = calibrate(*scored) if calibrated else uncalibrated(*scored)
-    log.info(f"Epoch {epoch}: dev micro-F1 {fit.micro_f1:.1f}")
-    position = state.position
-    if position.best_f1 is None or fit.micro_f1 >= position.best_f1:
-        position.best_epoch, (position.threshold, position.best_f1) = epoch, fit
-        position.confidence = Confidence.fitted(*scored)
+    scores, gold, schema = model.score(dev).probabilities, model.label_numbers(dev), model.schema
+    answers = held_out_answers(scores, gold, schema) if calibrated else scores.argmax(axis=1)
+    f1, position = micro_f1(answers, gold, schema.negative), state.position
+    log.info(f"Epoch {epoch}: dev micro-F1 {f1:.1f}")
+    if position.best_f1 is None or f1 >= position.best_f1:
+        position.best_epoch, position.best_f1 = epoch, f1
+        position.calibration = calibrate(scores, gold, schema) if calibrated else Calibration()
+        position.confidence = Confidence.fitted(scores, gold, schema.negative)
         if not last:
             state.best_weights = {
                 name: weight.detach().to("cpu", copy=True) for name, weight in state.weights.items()

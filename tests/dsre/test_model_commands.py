@@ -16,7 +16,7 @@ def scores(run, *arguments):
     return json.loads(run("evaluate", *arguments, "--json").stdout)
 
 
-def test_evaluate_agrees_with_predict_and_with_training(run, trained_model):
+def test_evaluate_agrees_with_predict(run, trained_model):
     result = scores(run, trained_model, TRAIN)
     predictions = [
         json.loads(line) for line in run("predict", trained_model, TRAIN).stdout.splitlines()
@@ -29,10 +29,14 @@ def test_evaluate_agrees_with_predict_and_with_training(run, trained_model):
         100 * hits / sum(a != "no_relation" for a, _ in pairs)
     )
     assert result["recall"] == pytest.approx(100 * hits / sum(b != "no_relation" for _, b in pairs))
-    stage = json.loads((trained_model / "dsre.json").read_text())["stages"][0]
-    assert result["micro_f1"] == pytest.approx(stage["dev_f1"])
     assert result["micro_f1"] > 75
     assert all(0 < p["score"] <= 1 for p in predictions)
+
+
+def test_evaluate_agrees_with_training(run, trained_model):
+    assert scores(run, trained_model, TEST) == scores(run, trained_model, TEST, "--dev", TRAIN)
+    result = dsre.finetune(TRAIN, "out", model=trained_model, dev=DEV, epochs=1, calibration=False)
+    assert scores(run, "out", DEV)["micro_f1"] == pytest.approx(result.stage.dev_f1)
 
 
 def test_evaluate_reports_what_was_trained_on_and_ruled_out(run, trained_model):

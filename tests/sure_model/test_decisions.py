@@ -1,11 +1,11 @@
-"""Type constraints and the no-relation threshold."""
+"""Type constraints and calibration."""
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from corpora.schema import EntityType, Relation, Schema, load_schema
-from sure_model.calibration import calibrate, decide, micro_f1
+from sure_model.calibration import Calibration, calibrate, held_out_answers, micro_f1
 from sure_model.confidence import Confidence
 from sure_model.constraints import Constraints
 
@@ -43,25 +43,70 @@ def test_with_no_negative_label_an_impossible_pair_keeps_every_label():
     assert Constraints(schema, []).labels("B", "B") == ["x", "y"]
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_the_threshold_is_the_best_one_wherever_the_negative_label_stands(seed):
-    chance, negative = np.random.default_rng(seed), seed % 4
-    probabilities = chance.dirichlet(np.ones(4), 40).round(1).astype(np.float32)  # with ties
-    gold = chance.integers(4, size=40)
-    threshold, f1 = calibrate(probabilities, gold, negative)
-    tried = [None, *probabilities[:, negative]]
-    assert f1 == pytest.approx(
-        max(micro_f1(decide(probabilities, negative, t), gold, negative) for t in tried)
+def schema_of(labels, negative=None):
+    relations = {name: Relation(f"{{subj}} {name} {{obj}}") for name in labels}
+    return Schema("s", relations, no_relation=None if negative is None else labels[negative])
+
+
+def misjudged(seed, rows=6000):
+    """True probabilities, labels drawn from them, and what a biased, too sure model states."""
+    chance = np.random.default_rng(seed)
+    logits = chance.normal(0, 1.5, (rows, 4))
+    gold = (logits + chance.gumbel(size=logits.shape)).argmax(axis=1)
+    stated = softmax(3 * logits + chance.permutation([-4, 0, 1, 4]), axis=1).astype(np.float32)
+    return softmax(logits, axis=1), gold, stated
+
+
+@pytest.mark.parametrize("negative", [0, 2, 3, None])
+def test_calibration_recovers_the_true_probabilities(negative):
+    (true, gold, stated), schema = misjudged(1), schema_of("abcd", negative)
+    fitted = calibrate(stated, gold, schema)
+    assert fitted.slope == pytest.approx(1 / 3, abs=0.03)
+    assert np.abs(fitted.corrected(stated, schema) - true).max() < 0.06
+    assert (fitted.threshold is None) == (negative is None)
+
+
+@pytest.mark.parametrize("share", [None, 0.0, 0.8])
+@pytest.mark.parametrize("seed", range(4))
+def test_no_threshold_on_the_true_probabilities_does_clearly_better(seed, share):
+    (true, gold, stated), schema = misjudged(seed), schema_of("abcd", seed)
+    fitted = calibrate(stated[:1000], gold[:1000], schema, share)
+    best = max(
+        micro_f1(Calibration(threshold=threshold).decide(true, schema), gold, seed, share)
+        for threshold in np.linspace(0, 1, 41)
     )
-    assert f1 == pytest.approx(micro_f1(decide(probabilities, negative, threshold), gold, negative))
+    assert micro_f1(fitted.decide(stated, schema), gold, seed, share) > best - 1
 
 
-def test_a_threshold_never_picks_a_label_that_was_ruled_out():
-    assert decide(np.array([[0.0, 1.0, 0.0]]), 1, 1.0).tolist() == [1]
+def test_calibration_never_picks_a_label_that_was_ruled_out():
+    fitted = Calibration(0.05, {"a": 50.0, "b": -50.0}, threshold=0.0)
+    scores = np.array([[0.0, 1.0, 0.0], [0.0, 0.5, 0.5]])
+    assert fitted.decide(scores, schema_of("abc", 1)).tolist() == [1, 2]
 
 
-def test_a_dev_set_with_no_negatives_sets_no_threshold():
-    assert calibrate(np.array([[0.9, 0.1], [0.8, 0.2]]), np.array([1, 1]), 0).threshold is None
+def test_a_gold_label_that_was_ruled_out_does_not_move_the_biases():
+    (_, gold, stated), schema = misjudged(0, 100), schema_of("abcd", 0)
+    wider = np.vstack([stated, [[0.5, 0.5, 0, 0]]]), np.append(gold, 3)
+    assert calibrate(*wider, schema).biases == calibrate(stated, gold, schema).biases
+
+
+def test_biases_follow_labels_by_name():
+    scores, fitted = np.array([[0.4, 0.3, 0.3]]), Calibration(biases={"b": 1.0})
+    assert [fitted.decide(scores, schema_of(labels))[0] for labels in ("abc", "axb")] == [1, 2]
+
+
+@pytest.mark.parametrize(("gold", "negative"), [([1, 2], 0), ([0, 0], 0), ([1, 1], None)])
+def test_dev_rows_of_one_kind_change_nothing(gold, negative):
+    scores = np.array([[0.8, 0.1, 0.1], [0.7, 0.2, 0.1]])
+    assert calibrate(scores, np.array(gold), schema_of("abc", negative)) == Calibration()
+
+
+def test_held_out_answers_do_not_know_their_own_labels():
+    (_, gold, stated), schema = misjudged(0, 12), schema_of("abcd", 0)
+    answers = held_out_answers(stated, gold, schema)
+    for row in range(12):
+        changed = np.where(np.arange(12) == row, (gold + 1) % 4, gold)
+        assert held_out_answers(stated, changed, schema)[row] == answers[row]
 
 
 def test_confidence_undoes_overconfidence():

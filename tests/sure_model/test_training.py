@@ -131,9 +131,8 @@ def test_the_best_dev_epoch_is_kept(base_model, monkeypatch):
         return score(model, *arguments)
 
     monkeypatch.setattr(SureModel, "score", watched)
-    monkeypatch.setattr(
-        training, "calibrate", lambda *_: Calibration(len(states) / 10, next(scores))
-    )
+    monkeypatch.setattr(training, "micro_f1", lambda *_: next(scores))
+    monkeypatch.setattr(training, "calibrate", lambda *_: Calibration(threshold=len(states) / 10))
     result = dsre.finetune(TRAIN, "out", model=base_model, epochs=3)
     assert (result.stage.best_epoch, result.stage.dev_f1, result.threshold) == (2, 30, 0.2)
     saved = weights("out")

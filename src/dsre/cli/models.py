@@ -78,7 +78,7 @@ _input_options = _together(
     click.option(
         "--calibration/--no-calibration",
         default=True,
-        help="Decide no_relation by a threshold that is set on dev.",
+        help="Correct the probabilities, and set the threshold for a relation, on dev.",
     ),
     _precision,
 )
@@ -93,7 +93,7 @@ _training_options = _together(
     click.option(
         "--dev",
         metavar="FILE",
-        help="Gold rows that choose the epoch and the threshold. By default part of the"
+        help="Gold rows that choose the epoch and the calibration. By default part of the"
         " training rows.",
     ),
     click.option(
@@ -138,7 +138,7 @@ _scoring_options = _together(
     click.argument("model"),
     click.argument("file"),
     _schema,
-    click.option("--dev", metavar="FILE", help="Gold rows on which to set the threshold anew."),
+    click.option("--dev", metavar="FILE", help="Gold rows on which to calibrate anew."),
     click.option(
         "--method",
         type=choice(known.Method),
