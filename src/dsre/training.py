@@ -9,6 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Unpack, cast
 
+from msgspec.structs import replace
+
 from corpora.files import PathArg, Paths
 from corpora.outputs import resumable_work
 from corpora.progress import log
@@ -16,7 +18,7 @@ from corpora.records import Instance
 from corpora.schema import Schema
 from dsre.gold import read_gold
 from dsre.loading import ModelOptions, check_names, load_with
-from sure_model import hardware
+from sure_model import hardware, recipe
 from sure_model.constraints import count_types
 from sure_model.folder import schema_of
 from sure_model.manifest import Stage, check_output
@@ -147,4 +149,12 @@ def finetune(
         dev_rows, rows = rows[:size], rows[size:]
     model = run.load(schema)
     model.update(type_counts=tuple(count_types(rows)))
+    same_labels = schema_of(options.get("model"), None).labels == schema.labels
+    if model.manifest.stages and same_labels and not options.get("preset"):
+        # The fork loss hurts a model that has yet to learn the templates, and helps one that has.
+        run.settings = replace(
+            run.settings,
+            epochs=options.get("epochs") or recipe.epochs_for(len(rows), knows_labels=True),
+            loss=options.get("loss") or "both",
+        )
     return run.fit(model, RowList(rows), dev_rows, train)

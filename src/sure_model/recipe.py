@@ -13,8 +13,13 @@ from sure_model.scorer import TrieScorer
 _DEV_ROWS_PER_TRAINING_ROW = 0.3
 
 
+def epochs_for(rows: int, knows_labels: bool = False) -> int:
+    """A model that knows the labels needs half as many, and forgets less in them."""
+    return min(max(round((25 if knows_labels else 50) / rows**0.3), 3), 20)
+
+
 def completed(settings: Settings, rows: int, config: Any) -> Settings:
-    epochs = settings.epochs or min(max(round(50 / rows**0.3), 3), 20)
+    epochs = settings.epochs or epochs_for(rows)
     batch_size = settings.batch_size or (8 if rows < 2_000 else 16 if rows < 20_000 else 32)
     # Wider models need smaller steps, and T5's weights are on a larger scale.
     rate = 6e-5 * (768 / config.d_model) ** 1.5 * (4 if config.model_type == "t5" else 1)

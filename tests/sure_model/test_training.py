@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 import torch
+from msgspec.structs import replace
 from safetensors.torch import load_file
 
 import dsre
+from corpora.schema import Relation, load_schema
 from sure_model import checkpoint, recipe, training
 from sure_model.calibration import Calibration
 from sure_model.model import SureModel
@@ -119,6 +121,20 @@ def test_other_families_train_and_load_again(family, tmp_path):
     dsre.finetune(data, "out", model=start, epochs=20, loss="both")
     assert dsre.evaluate("out", data).micro_f1 == 100
     assert len(dsre.predict("out", data, method="generate")) == 4
+
+
+def test_a_model_that_knows_the_labels_is_fine_tuned_its_own_way(base_model, trained_model):
+    def chosen(**options):
+        result = dsre.finetune(TRAIN, "out", dev=TRAIN, limit=16, overwrite=True, **options)
+        return result.stage.settings.epochs, result.stage.settings.loss
+
+    assert chosen(model=base_model) == (20, "token")
+    assert chosen(model=trained_model) == (11, "both")
+    assert chosen(model=trained_model, epochs=1, loss="fork") == (1, "fork")
+    assert chosen(model=trained_model, epochs=1, preset="paper-full") == (1, "token")
+    tacred = load_schema("tacred")
+    wider = replace(tacred, relations={**tacred.relations, "new": Relation("{subj} saw {obj}")})
+    assert chosen(model=trained_model, schema=wider) == (20, "token")
 
 
 def test_the_best_dev_epoch_is_kept(base_model, monkeypatch):
