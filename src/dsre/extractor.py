@@ -151,7 +151,8 @@ class Extractor:
             for subj, obj in own
         ]
         self.counts["pairs"] += len(rows)
-        scored = iter(self._sure.score(rows, quiet=True).probabilities)
+        raw = self._sure.score(rows, quiet=True).probabilities
+        scored = iter(self._sure.manifest.calibration.corrected(raw, schema))
         for own in pairs:
             claims = []
             for subj, obj in own:

@@ -20,7 +20,7 @@ from dsre.defaults import THRESHOLD
 from dsre.gold import read_gold
 from dsre.loading import ModelOptions, check_names, load_with
 from dsre.records import Prediction, Table, Triple
-from sure_model.calibration import Calibration, calibrate
+from sure_model.calibration import ONE_SIDED, Calibration, calibrate
 from sure_model.folder import schema_of
 from sure_model.generation import match_summaries
 from sure_model.model import SureModel
@@ -116,13 +116,12 @@ class Model:
             raise DsreError(
                 "--dev", "it sets a calibration that these options do not use.", "Leave it out."
             )
-        if all(row.relation == self.sure.schema.no_relation for row in dev):
-            cause = "none of its rows has a relation, so it cannot show when to answer one."
-            raise DsreError("--dev", cause, "Add rows that have one, or leave it out.")
         scored = self.sure.score(dev).probabilities, self.sure.label_numbers(dev), self.sure.schema
-        self.calibration = calibrate(*scored)
+        if (fitted := calibrate(*scored)) == Calibration():
+            raise DsreError("--dev", ONE_SIDED, "Give a fair sample of your rows, or leave it out.")
+        self.calibration = fitted
         log.info(f"Calibrated on {len(dev):,} rows.")
-        return calibrate(*scored, share)
+        return fitted if share is None else calibrate(*scored, share)
 
 
 def _whole(text: object, place: str) -> str:

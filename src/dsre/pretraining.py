@@ -60,4 +60,5 @@ def pretrain(
         if dev:
             return run.fit(model, rows, dev_rows, db)
         held = held_out_size(len(rows), _MOST_HELD_OUT)
+        log.info("To use this model without fine-tuning, calibrate it on gold rows with --dev.")
         return run.fit(model, replace(rows, start=held), rows.first(held), db)

@@ -14,7 +14,7 @@ class Prediction:
     subject: str
     relation: str
     object: str
-    score: float  # the relation's probability, or with generation its ROUGE-L
+    score: float  # the relation's corrected probability, or with generation its ROUGE-L
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,8 +19,9 @@ from corpora.schema import Schema
 from dsre.gold import read_gold
 from dsre.loading import ModelOptions, check_names, load_with
 from sure_model import hardware, recipe
+from sure_model.calibration import ONE_SIDED, Calibration
 from sure_model.constraints import count_types
-from sure_model.folder import schema_of
+from sure_model.folder import Stored, read_stored, schema_of
 from sure_model.manifest import Stage, check_output
 from sure_model.model import SureModel
 from sure_model.options import PAPER_STYLE, Freeze, Loss, Preset, check_positive, settings_from
@@ -97,11 +98,13 @@ class Run:
         calibrated = self.options.get("calibration", True)
         overwrite = self.options.get("overwrite", False)
         if dev and all(row.relation == model.schema.no_relation for row in dev):
-            log.warning("No dev row has a relation, so dev can choose no epoch and no calibration.")
+            log.warning("No dev row has a relation, so dev can choose no epoch.")
         with resumable_work(self.output, re.escape(_CHECKPOINT)) as folder:
             settings, end = train(
                 model, rows, dev, self.settings, folder / _CHECKPOINT, calibrated, overwrite
             )
+            if dev and calibrated and end.calibration == Calibration():
+                log.warning(f"The model is not calibrated: in dev, {ONE_SIDED}")
             stage = Stage(
                 self.command,
                 Path(data).name,
@@ -128,6 +131,11 @@ def held_out_size(rows: int, most: int) -> int:
     return size
 
 
+def _wording(model: Stored | SureModel) -> dict[str, str]:
+    templates = model.schema.templates(model.manifest.templates)
+    return dict(zip(model.schema.labels, templates, strict=True))
+
+
 def finetune(
     train: PathArg,
     output: PathArg,
@@ -149,8 +157,8 @@ def finetune(
         dev_rows, rows = rows[:size], rows[size:]
     model = run.load(schema)
     model.update(type_counts=tuple(count_types(rows)))
-    same_labels = schema_of(options.get("model"), None).labels == schema.labels
-    if model.manifest.stages and same_labels and not options.get("preset"):
+    stored = read_stored(Path(start)) if (start := options.get("model")) else None
+    if stored and not options.get("preset") and _wording(stored) == _wording(model):
         # The fork loss hurts a model that has yet to learn the templates, and helps one that has.
         run.settings = replace(
             run.settings,

@@ -6,29 +6,32 @@ is steadier on a small dev set than trying thresholds on it, as the paper's sect
 """
 
 from collections.abc import Mapping
+from typing import Annotated
 
 import msgspec
 import numpy as np
 lazy from scipy.optimize import minimize
-lazy from scipy.special import log_softmax, softmax
+lazy from scipy.special import softmax
 
 from corpora.schema import Schema
 
 _BIAS_PENALTY = 2.0  # a label that dev says little about keeps a bias near 0
 _LEAST_SLOPE = 0.05  # so that the order of rows stays the model's
 _FOLDS = 4
+ONE_SIDED = "the rows whose types allow their label are all of one kind, such as all no relation."
 
 
-class Calibration(msgspec.Struct, frozen=True):
+class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """With no arguments, it changes nothing and takes the most probable label."""
 
-    slope: float = 1.0
+    slope: Annotated[float, msgspec.Meta(gt=0)] = 1.0
     biases: Mapping[str, float] = {}
-    threshold: float | None = None  # the probability above which a relation is answered
+    # The probability above which a relation is answered.
+    threshold: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
 
     def corrected(self, probabilities: np.ndarray, schema: Schema) -> np.ndarray:
         """[row, label]. A label that was ruled out stays at 0."""
-        if not self.biases:
+        if self.slope == 1 and not self.biases:
             return probabilities
         biases = np.array([self.biases.get(label, 0.0) for label in schema.labels])
         return np.asarray(softmax(self.slope * _logs(probabilities) + biases, axis=1))
@@ -48,9 +51,11 @@ def calibrate(
 ) -> Calibration:
     """Fit to labelled rows. With a `share`, for data of which negatives make up that much."""
     negative = schema.negative
-    if len(np.unique(gold if negative is None else gold == negative)) < 2:
+    allowed = probabilities > 0
+    telling = allowed[np.arange(len(gold)), gold] & (allowed.sum(axis=1) > 1)
+    if len(np.unique((gold if negative is None else gold == negative)[telling])) < 2:
         return Calibration()  # rows of one kind would push the biases to an extreme
-    slope, biases = _fitted(probabilities, gold)
+    slope, biases = _fitted(probabilities[telling], gold[telling])
     threshold = None
     if negative is not None:
         weights = np.ones(len(biases))
@@ -64,7 +69,8 @@ def calibrate(
 
 def held_out_answers(probabilities: np.ndarray, gold: np.ndarray, schema: Schema) -> np.ndarray:
     """Each row's label, calibrated on other rows only, so that dev's score is not flattered."""
-    folds, answers = np.arange(len(gold)) % _FOLDS, np.empty_like(gold)
+    folds = np.random.default_rng(0).permutation(len(gold)) % _FOLDS  # files often have a rhythm
+    answers = np.empty_like(gold)
     for fold in np.unique(folds):
         own = folds == fold
         fitted = calibrate(probabilities[~own], gold[~own], schema)
@@ -100,17 +106,17 @@ def _relations_of(probabilities: np.ndarray, negative: int) -> np.ndarray:
 
 
 def _fitted(probabilities: np.ndarray, gold: np.ndarray) -> tuple[float, np.ndarray]:
-    """The slope and biases that make the gold labels most likely, of rows that allow them."""
-    possible = probabilities[np.arange(len(gold)), gold] > 0
-    logs, labels = _logs(probabilities[possible]), probabilities.shape[1]
-    finite, right = np.nan_to_num(logs, neginf=0), (np.arange(len(logs)), gold[possible])
+    """The slope and biases that make the gold labels most likely."""
+    rows, columns = np.nonzero(probabilities)  # types rule out most cells
+    logs, right = _logs(probabilities[rows, columns]), columns == gold[rows]
+    firsts, labels = np.searchsorted(rows, np.arange(len(gold))), probabilities.shape[1]
     start, penalties = np.r_[1.0, np.zeros(labels)], np.r_[1.0, np.full(labels, _BIAS_PENALTY)]
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        fitted, pull = log_softmax(point[0] * logs + point[1:], axis=1), penalties * (point - start)
-        excess = np.exp(fitted)
-        excess[right] -= 1
-        gradient = np.r_[np.vdot(excess, finite), excess.sum(axis=0)]
+        logits = point[0] * logs + point[1:][columns]
+        fitted = logits - np.logaddexp.reduceat(logits, firsts)[rows]
+        excess, pull = np.exp(fitted) - right, penalties * (point - start)
+        gradient = np.r_[excess @ logs, np.bincount(columns, excess, labels)]
         return pull @ (point - start) / 2 - fitted[right].sum(), gradient + pull
 
     best = minimize(loss, start, jac=True, bounds=[(_LEAST_SLOPE, None)] + [(None, None)] * labels)

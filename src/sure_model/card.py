@@ -16,7 +16,7 @@ def _text(value: object) -> str:
 
 
 def model_card(manifest: Manifest, schema: Schema) -> str:
-    threshold = manifest.calibration.threshold or "none"
+    threshold = manifest.calibration.threshold
     lines = [
         "---",
         f"base_model: {json.dumps(manifest.base_model)}",
@@ -27,7 +27,8 @@ def model_card(manifest: Manifest, schema: Schema) -> str:
         f"A SuRE model made with dsre from {_text(manifest.base_model)}. Run it with"
         " `dsre predict FOLDER FILE`, or from Python with `dsre.load(folder).predict(rows)`.",
         "",
-        f"Input style: {manifest.style}. Threshold on a relation's probability: {threshold}.",
+        f"Input style: {manifest.style}."
+        + ("" if threshold is None else f" Threshold on a relation's probability: {threshold}."),
     ]
     for stage in manifest.stages:
         lines += [

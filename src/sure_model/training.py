@@ -191,7 +191,8 @@ def _keep_if_best(
     if position.best_f1 is None or f1 >= position.best_f1:
         position.best_epoch, position.best_f1 = epoch, f1
         position.calibration = calibrate(scores, gold, schema) if calibrated else Calibration()
-        position.confidence = Confidence.fitted(scores, gold, schema.negative)
+        corrected = position.calibration.corrected(scores, schema)
+        position.confidence = Confidence.fitted(corrected, gold, schema.negative)
         if not last:
             state.best_weights = {
                 name: weight.detach().to("cpu", copy=True) for name, weight in state.weights.items()

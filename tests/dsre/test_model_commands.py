@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import spacy
 import transformers
 
 import dsre
@@ -88,6 +89,43 @@ def test_calibration_and_constraints_can_be_turned_off_in_training(run, base_mod
     assert scores(run, "off", mistyped, "--constraints")["ruled_out"] == 1
     assert scores(run, "on", mistyped, "--no-constraints")["threshold"] is None
     assert scores(run, "on", mistyped, "--no-calibration")["threshold"] is None
+
+
+@pytest.mark.parametrize("negatives", [True, False])
+def test_a_one_sided_dev_file_does_not_pass_for_a_calibration(run, trained_model, negatives):
+    rows = json.loads(DEV.read_text())
+    dev = made.write_array(
+        "a.json", [r for r in rows if (r["relation"] == "no_relation") == negatives]
+    )
+    with pytest.raises(dsre.DsreError, match="all of one kind"):
+        dsre.evaluate(trained_model, TEST, dev=dev)
+    options = ("--model", trained_model, "--train", TRAIN, "--dev", dev, "--epochs", 1)
+    assert "not calibrated" in run("finetune", *options, "-o", "out").stderr
+
+
+def with_calibration(model, **fields):
+    folder = shutil.copytree(model, "edited", dirs_exist_ok=True)
+    manifest = json.loads((model / "dsre.json").read_text())
+    Path(folder, "dsre.json").write_text(json.dumps(manifest | {"calibration": fields}))
+    return folder
+
+
+@pytest.mark.parametrize("fields", [{"slope": 0}, {"threshold": 50}, {"treshold": 0.5}])
+def test_an_impossible_calibration_is_refused(trained_model, fields):
+    with pytest.raises(dsre.DsreError, match="calibration"):
+        dsre.load(with_calibration(trained_model, **fields))
+
+
+def test_predict_and_extract_follow_the_biases(trained_model):
+    model = dsre.load(with_calibration(trained_model, biases={"per:city_of_death": 99}))
+    [prediction] = model.predict(made.write_array("a.json", [made.tacred()]))
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns(
+        [{"label": "PERSON", "pattern": "Ada"}, {"label": "GPE", "pattern": "London"}]
+    )
+    nlp.to_disk("ruler")
+    [triple] = model.extract("Ada was born in London.", spacy_model="ruler")
+    assert prediction.relation == triple.relation == "per:city_of_death"
 
 
 def test_a_model_folder_needs_nothing_outside_itself(run, base_model):
@@ -187,6 +225,6 @@ def test_gold_files_that_would_mislead_are_named(run, refusal, trained_model):
     assert "several gold labels in one sentence: 1" in warned
     assert "has no type TOWN" in warned
     dev = made.write_lines("dev", [made.tacred("no_relation")])
-    assert "none of its rows has a relation" in refusal(
+    assert "all of one kind" in refusal(
         "evaluate", trained_model, TEST, "--dev", dev
     )

@@ -101,6 +101,19 @@ def test_dev_rows_of_one_kind_change_nothing(gold, negative):
     assert calibrate(scores, np.array(gold), schema_of("abc", negative)) == Calibration()
 
 
+def test_rows_that_their_types_decide_or_rule_out_are_of_no_kind():
+    scores = np.array([[0.8, 0.2, 0], [0.7, 0.3, 0], [1, 0, 0]])
+    for gold in ([0, 2, 1], [1, 1, 0]):
+        assert calibrate(scores, np.array(gold), schema_of("abc", 0)) == Calibration()
+
+
+def test_held_out_answers_are_as_good_when_every_fourth_row_has_a_relation():
+    gold = (np.arange(200) % 4 == 0).astype(int)
+    odds = np.where(gold, -1.0, -5.0)  # well apart, but all below even
+    scores = np.stack([expit(-odds), expit(odds)], axis=1)
+    assert held_out_answers(scores, gold, schema_of("ab", 0)).tolist() == gold.tolist()
+
+
 def test_held_out_answers_do_not_know_their_own_labels():
     (_, gold, stated), schema = misjudged(0, 12), schema_of("abcd", 0)
     answers = held_out_answers(stated, gold, schema)

@@ -132,6 +132,7 @@ def test_a_model_that_knows_the_labels_is_fine_tuned_its_own_way(base_model, tra
     assert chosen(model=trained_model) == (11, "both")
     assert chosen(model=trained_model, epochs=1, loss="fork") == (1, "fork")
     assert chosen(model=trained_model, epochs=1, preset="paper-full") == (1, "token")
+    assert chosen(model=trained_model, epochs=1, templates="structural") == (1, "token")
     tacred = load_schema("tacred")
     wider = replace(tacred, relations={**tacred.relations, "new": Relation("{subj} saw {obj}")})
     assert chosen(model=trained_model, schema=wider) == (20, "token")

@@ -124,7 +124,7 @@ _training_options = _together(
         "--loss",
         type=choice(known.Loss),
         help="Over the summary's tokens, the trie's forks, or both. By default"
-        f" {known.Settings().loss}, or both to fine-tune a model that knows the labels.",
+        f" {known.Settings().loss}, or both to fine-tune a model that knows the templates.",
     ),
     click.option(
         "--freeze",
