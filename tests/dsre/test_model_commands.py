@@ -225,6 +225,4 @@ def test_gold_files_that_would_mislead_are_named(run, refusal, trained_model):
     assert "several gold labels in one sentence: 1" in warned
     assert "has no type TOWN" in warned
     dev = made.write_lines("dev", [made.tacred("no_relation")])
-    assert "all of one kind" in refusal(
-        "evaluate", trained_model, TEST, "--dev", dev
-    )
+    assert "all of one kind" in refusal("evaluate", trained_model, TEST, "--dev", dev)
