@@ -5,6 +5,7 @@ and takes its epoch and its calibration from dev.
 """
 
 import math
+from itertools import batched
 
 import numpy as np
 import torch
@@ -38,6 +39,7 @@ class Classifier(torch.nn.Module):
         )
 
     def forward(self, rows):
+        """The rows go end to end in one sequence. Padding would add two thirds to their length."""
         device = self.encoder.device
         texts = [source_text(normalise(row), "punct", self.schema) for row in rows]
         inputs = self.tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
@@ -45,18 +47,22 @@ class Classifier(torch.nn.Module):
             [inputs.char_to_token(row, text.index(marker)) for marker in ("@ *", "# ^")]
             for row, text in enumerate(texts)
         ]
+        owners, places = inputs.to(device).attention_mask.nonzero().T
+        markers = (places == 0).nonzero() + torch.tensor(markers, device=device)
         with torch.autocast(device.type, torch.bfloat16, enabled=hardware.uses_bf16(device)):
-            states = self.encoder(**inputs.to(device)).last_hidden_state
-            return self.head(states[torch.arange(len(rows))[:, None], markers].flatten(1)).float()
+            [states] = self.encoder(
+                input_ids=inputs.input_ids[owners, places][None],
+                position_ids=places[None] + self.tokenizer.pad_token_id + 1,
+                attention_mask=(owners[:, None] == owners)[None, None],
+            ).last_hidden_state
+            return self.head(states[markers].flatten(1)).float()
 
     @torch.no_grad()
     def probabilities(self, rows):
         self.eval()
-        order = np.argsort([len(row.text) for row in rows])
-        parts = np.array_split(order, len(rows) // 32 + 1)
-        logits = torch.cat([self([rows[row] for row in part]) for part in parts]).cpu()
+        logits = torch.cat([self(part) for part in batched(rows, BATCH_ROWS)]).cpu()
         ruled_out = torch.from_numpy(~self.constraints.candidates(rows))
-        return logits[np.argsort(order)].masked_fill(ruled_out, -math.inf).softmax(1).numpy()
+        return logits.masked_fill(ruled_out, -math.inf).softmax(1).numpy()
 
 
 def scores(train_file, dev_file, test_file, seed, negative_share):
