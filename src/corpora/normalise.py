@@ -9,8 +9,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from corpora.records import Instance
+from corpora.records import Instance, Mention
 
+PRONOUNS = ("he", "his", "him", "she", "her", "it", "its", "they", "their", "them")
 _SPELLINGS = {
     **{"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"},
     **dict.fromkeys(["``", "''", "“", "”"], '"'),
@@ -43,6 +44,12 @@ def normalise(instance: Instance) -> Instance:
 def fingerprint(text: str) -> str:
     """What stays of a sentence or name whatever its tokenisation and letter case."""
     return re.sub(r"-[lr][rsc]b-|[\W_]+?", "", text.lower())
+
+
+def name_key(row: Instance, mention: Mention) -> str:
+    """Equal names are one entity. Equal pronouns are so only within a sentence."""
+    name = row.text[mention.start : mention.end]
+    return fingerprint(row.text if name.lower() in PRONOUNS else name) or name
 
 
 def _outside_quotes(space: re.Match[str]) -> str:

@@ -1,17 +1,15 @@
 """Held-out measures: each entity pair is judged as a whole, by the facts that are known of it."""
 
-import re
 from collections.abc import Sequence
 
 import msgspec
 import numpy as np
 
-from corpora.normalise import fingerprint
+from corpora.normalise import name_key
 from corpora.records import Instance, Mention
 
 _RANKS = (100, 200, 300)
 _CURVE_POINTS = 101
-_PRONOUN = re.compile(r"he|his|him|she|her|it|its|they|their|them", re.I)
 
 
 class Ranking(msgspec.Struct, frozen=True):
@@ -58,9 +56,7 @@ def bag_scores(
 
 
 def _key(row: Instance, mention: Mention) -> str:
-    """With no id, equal names are one entity. Equal pronouns are not."""
-    name = row.text[mention.start : mention.end]
-    return mention.entity or (row.text if _PRONOUN.fullmatch(name) else fingerprint(name) or name)
+    return mention.entity or name_key(row, mention)
 
 
 def _ranking(scores: np.ndarray, facts: np.ndarray) -> Ranking:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from corpora.normalise import PRONOUNS
 from corpora.records import Instance
 from corpora.schema import Schema
 from dsre import database
@@ -83,7 +84,7 @@ def drawn(
                 for name in ("text", "subject", "object")
             }
             connection.register("excluded", pa.table(columns))
-            database.run_step(connection, "teachable", weighted=weighted)
+            database.run_step(connection, "teachable", weighted=weighted, pronouns=list(PRONOUNS))
             database.run_step(
                 connection,
                 "sample",

@@ -5,7 +5,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from corpora.normalise import fingerprint
+from corpora.normalise import fingerprint, name_key
 from corpora.records import Instance
 
 
@@ -20,7 +20,7 @@ def _sentence(row: Instance) -> int:
 
 
 def _triple(row: Instance) -> int:
-    return _hash(row.subject, str(row.relation), row.object)
+    return _hash(name_key(row, row.subj), str(row.relation), name_key(row, row.obj))
 
 
 def with_rows(seen: np.ndarray, rows: Iterable[Instance]) -> np.ndarray:

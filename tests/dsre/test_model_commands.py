@@ -40,6 +40,20 @@ def test_evaluate_agrees_with_training(run, trained_model):
     assert scores(run, "out", DEV)["micro_f1"] == pytest.approx(result.stage.dev_f1)
 
 
+def test_a_pronoun_in_another_sentence_is_no_seen_triple(base_model):
+    def file(name, *texts):
+        rows = [
+            made.tacred(token=text.split(), subj_start=0, subj_end=0, obj_start=4, obj_end=4)
+            for text in texts
+        ]
+        return made.write_array(name, rows)
+
+    train = file("train.json", "She was born in Ulm .", "Ada was born in Ulm .")
+    dsre.finetune(train, "out", model=base_model, dev=train, epochs=1)
+    others = ("She grew up in Ulm .", "Ada grew up in Ulm .", "she was born in Ulm")
+    assert [dsre.evaluate("out", file("a.json", text)).seen_triples for text in others] == [0, 1, 1]
+
+
 def test_evaluate_reports_what_was_trained_on_and_ruled_out(run, trained_model):
     seen, fresh = scores(run, trained_model, TRAIN), scores(run, trained_model, TEST)
     assert (seen["seen_sentences"], seen["seen_triples"], seen["unseen_f1"]) == (70, 70, None)

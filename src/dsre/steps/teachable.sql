@@ -1,5 +1,5 @@
 -- The rows that pretraining may draw, as the view `candidates`. Needs the table `excluded` and the
--- variable weighted.
+-- variables weighted and pronouns.
 
 CREATE TEMP MACRO letters(text) AS regexp_replace(lower(text), '-[lr][rsc]b-|[^\pL\pN]', '', 'g');
 
@@ -13,7 +13,7 @@ FROM instances JOIN sentences USING (sentence) WHERE (SELECT count(*) FROM exclu
 CREATE TEMP VIEW excluded_pairs AS
 SELECT unnest([letters(subject), letters(object)]) AS subject, unnest([letters(object), letters(subject)]) AS object
 FROM excluded
-WHERE NOT list_has_any([lower(subject), lower(object)], ['he', 'his', 'him', 'she', 'her', 'it', 'its']);
+WHERE NOT list_has_any([lower(subject), lower(object)], getvariable('pronouns'));
 
 -- The instances that share a sentence or a pair with an excluded row. A pair that leaks under one
 -- wording is left out under all.
