@@ -3,17 +3,25 @@
     python -m benchmarks.stages DATA WORK
 
 Runs dsre's commands with their defaults, beside a RoBERTa classifier. Each result is kept in the
-folder WORK, so an interrupted run goes on. `--score-on dev` is for choosing settings.
+folder WORK, so an interrupted run goes on. Once WORK has its database, runs with other `--seeds`
+or `--starts` may share it. `--score-on dev` is for choosing settings.
 """
 
 import argparse
 import json
+import sys
+from hashlib import blake2b
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import mean, median
 
 from benchmarks import marker_classifier
 from benchmarks.common import dsre_command
+from corpora.outputs import staged
+from dsre.defaults import CPU_SAMPLE_ROWS
+from sure_model.options import CPU_MODEL
 
+PACKAGES = ["corpora", "dsre", "kg_alignment", "sure_model"]
 SEEDS = [0, 100, 500]
 DEV_ROWS, TACRED_NEGATIVE_SHARE = 200, 0.81
 SILVER = {"Silver": ["--unweighted"], "Weighted silver": []}
@@ -22,16 +30,37 @@ STARTS = [*SILVER, "Gold only", "RoBERTa"]
 GOLD_ONLY = ["--style", "verbalize", "--freeze", "nothing"]
 
 
+def write(file, content):
+    with staged(file) as draft:
+        draft.write_text(json.dumps(content))
+
+
+def check_stamp(data, work, model):
+    """Results are found by their names, so those of other code or data must not count."""
+    packages = [Path(find_spec(name).origin).parent for name in PACKAGES]
+    files = [file for folder in packages for file in sorted(folder.rglob("*.*"))]
+    files += [Path(__file__), Path(marker_classifier.__file__), *sorted(data.glob("gold/kbp/*"))]
+    contents = b"".join(file.read_bytes() for file in files if file.suffix != ".pyc")
+    stamp, file = [model, blake2b(contents).hexdigest()], work / "stamp.json"
+    if file.exists() and json.loads(file.read_bytes()) != stamp:
+        sys.exit(
+            f"{work} holds results of other code, gold rows or --model.\n"
+            f"Name a new folder, or delete {file} if those results still hold."
+        )
+    write(file, stamp)
+
+
 class Runs:
-    def __init__(self, data, work, split):
-        self.data, self.work, self.split = data, work, split
+    def __init__(self, data, work, split, model):
+        check_stamp(data, work, model)
+        self.data, self.work, self.split, self.base = data, work, split, ["--model", model]
         self.dev = self.gold_file("dev", 0, DEV_ROWS)
         self.scored = self.gold_file(split, DEV_ROWS if split == "dev" else 0, None)
 
     def gold_file(self, split, start, stop):
         file = self.work / f"{split}-{start}-{stop or 'end'}.json"
         rows = json.loads((self.data / f"gold/kbp/{split}.json").read_bytes())
-        file.write_text(json.dumps(rows[start:stop]))
+        write(file, rows[start:stop])
         return file
 
     def database(self):
@@ -53,7 +82,9 @@ class Runs:
     def pretrained(self, silver, seed):
         splits = [self.data / f"gold/kbp/{split}.json" for split in ("dev", "test")]
         excluded = [part for file in splits for part in ("--exclude", file)]
-        return self.trained(silver, seed, "pretrain", self.database(), *excluded, *SILVER[silver])
+        # A GPU's default would take all that each kind of silver has, and so unequal steps.
+        options = [*self.base, "--limit", CPU_SAMPLE_ROWS, *excluded, *SILVER[silver]]
+        return self.trained(silver, seed, "pretrain", self.database(), *options)
 
     def evaluated(self, folder):
         options = ["--dev", self.dev, "--negative-share", TACRED_NEGATIVE_SHARE, "--json"]
@@ -67,14 +98,16 @@ class Runs:
             return marker_classifier.scores(
                 train, self.dev, self.scored, seed, TACRED_NEGATIVE_SHARE
             )
-        options = ["--model", self.pretrained(start, seed)] if start in SILVER else GOLD_ONLY
+        options = [*self.base, *GOLD_ONLY]
+        if start in SILVER:
+            options = ["--model", self.pretrained(start, seed)]
         name = f"{start} and {gold_rows} rows"
         return self.evaluated(self.trained(name, seed, "finetune", "--train", train, *options))
 
     def result(self, start, gold_rows, seed):
         file = self.work / f"{start}, {gold_rows} rows, seed {seed}, {self.split}.json"
         if not file.exists():
-            file.write_text(json.dumps(self.measure(start, gold_rows, seed)))
+            write(file, self.measure(start, gold_rows, seed))
         return json.loads(file.read_bytes())
 
 
@@ -84,7 +117,7 @@ def spread(values):
     )
 
 
-def main():
+def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
@@ -92,9 +125,9 @@ def main():
     parser.add_argument("--gold-rows", type=int, nargs="+", default=[0, 200, 1000])
     parser.add_argument("--starts", nargs="+", choices=STARTS, default=STARTS)
     parser.add_argument("--score-on", choices=["test", "dev"], default="test")
-    options = parser.parse_args()
-    options.work.mkdir(parents=True, exist_ok=True)
-    runs = Runs(options.data, options.work, options.score_on)
+    parser.add_argument("--model", default=CPU_MODEL, help="by default one of the baseline's size")
+    options = parser.parse_args(arguments)
+    runs = Runs(options.data, options.work, options.score_on, options.model)
     print("| Start | Gold rows | Seeds | Median F1 | Mean | At 81% negatives | Sentences seen |")
     print("|---|---|---|---|---|---|---|")
     for gold_rows in options.gold_rows:
